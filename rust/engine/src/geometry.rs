@@ -1,0 +1,99 @@
+//! Boxes in continuous pixel coordinates: pixel `i` covers `i..i + 1`.
+
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Rect {
+    pub x0: f32,
+    pub y0: f32,
+    pub x1: f32,
+    pub y1: f32,
+}
+
+impl Rect {
+    pub fn centered(x: f32, y: f32, width: f32, height: f32) -> Self {
+        let (w, h) = (width / 2.0, height / 2.0);
+        Self { x0: x - w, y0: y - h, x1: x + w, y1: y + h }
+    }
+
+    pub fn width(&self) -> f32 {
+        self.x1 - self.x0
+    }
+
+    pub fn height(&self) -> f32 {
+        self.y1 - self.y0
+    }
+
+    pub fn area(&self) -> f32 {
+        self.width() * self.height()
+    }
+
+    pub fn center(&self) -> (f32, f32) {
+        (f32::midpoint(self.x0, self.x1), f32::midpoint(self.y0, self.y1))
+    }
+
+    pub fn intersection(&self, other: &Self) -> f32 {
+        let w = self.x1.min(other.x1) - self.x0.max(other.x0);
+        let h = self.y1.min(other.y1) - self.y0.max(other.y0);
+        w.max(0.0) * h.max(0.0)
+    }
+
+    /// Intersection over union, the Jaccard index.
+    pub fn iou(&self, other: &Self) -> f32 {
+        let shared = self.intersection(other);
+        shared / (self.area() + other.area() - shared)
+    }
+
+    /// Intersection over the smaller box, as Greedy* suppression measures overlap.
+    pub fn iom(&self, other: &Self) -> f32 {
+        self.intersection(other) / self.area().min(other.area())
+    }
+
+    pub fn clipped(&self, width: usize, height: usize) -> Self {
+        let (w, h) = (width as f32, height as f32);
+        Self {
+            x0: self.x0.clamp(0.0, w),
+            y0: self.y0.clamp(0.0, h),
+            x1: self.x1.clamp(0.0, w),
+            y1: self.y1.clamp(0.0, h),
+        }
+    }
+}
+
+impl From<[f32; 4]> for Rect {
+    fn from([x0, y0, x1, y1]: [f32; 4]) -> Self {
+        Self { x0, y0, x1, y1 }
+    }
+}
+
+impl From<Rect> for [f32; 4] {
+    fn from(rect: Rect) -> Self {
+        [rect.x0, rect.y0, rect.x1, rect.y1]
+    }
+}
+
+/// A constant shift and scale of a box, in units of its own width and height.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Adjustment {
+    pub dx: f32,
+    pub dy: f32,
+    pub width: f32,
+    pub height: f32,
+}
+
+impl Adjustment {
+    pub fn apply(&self, rect: &Rect) -> Rect {
+        let ((x, y), w, h) = (rect.center(), rect.width(), rect.height());
+        Rect::centered(x + self.dx * w, y + self.dy * h, self.width * w, self.height * h)
+    }
+
+    pub fn mirrored(&self) -> Self {
+        Self { dx: -self.dx, ..*self }
+    }
+
+    pub fn is_sane(&self) -> bool {
+        let shifts = [self.dx, self.dy].iter().all(|shift| shift.abs() <= 2.0);
+        shifts && [self.width, self.height].iter().all(|scale| (0.1..=4.0).contains(scale))
+    }
+}

@@ -1,0 +1,92 @@
+//! Pictures: the caller's interleaved pixels, our planar copies, and changes of size.
+
+mod mipmap;
+mod planes;
+mod resample;
+
+pub use mipmap::Mipmap;
+pub use planes::{Band, Planes};
+pub use resample::{Axis, Resampler};
+
+use crate::error::{Result, ensure};
+use crate::exec::Exec;
+use crate::simd::dispatch;
+
+/// The most pixels in a picture, also after it is enlarged to find small faces.
+pub const MAX_PIXELS: usize = 250_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    Gray,
+    Rgb,
+    Bgr,
+}
+
+/// Borrowed 8-bit pixels, row after row.
+#[derive(Clone, Copy, Debug)]
+pub struct Image<'a> {
+    pixels: &'a [u8],
+    width: usize,
+    height: usize,
+    layout: Layout,
+}
+
+impl<'a> Image<'a> {
+    pub fn new(pixels: &'a [u8], width: usize, height: usize, layout: Layout) -> Result<Self> {
+        let area = width.saturating_mul(height);
+        ensure!(area <= MAX_PIXELS, Input, "{width} x {height} is over 250 megapixels");
+        let image = Self { pixels, width, height, layout };
+        let bytes = area * image.depth();
+        ensure!(pixels.len() == bytes, Input, "expected {bytes} bytes, not {}", pixels.len());
+        Ok(image)
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn height(&self) -> usize {
+        self.height
+    }
+
+    fn depth(&self) -> usize {
+        if self.layout == Layout::Gray { 1 } else { 3 }
+    }
+
+    /// Red, green and blue planes if `color`, and otherwise one grey plane.
+    pub fn to_planes(&self, color: bool, exec: Exec) -> Planes {
+        let mut planes = Planes::new(self.width, self.height, if color { 3 } else { 1 });
+        exec.map(planes.bands(exec), |mut band| {
+            dispatch!(exec.isa, _simd => for y in band.rows() {
+                self.split_row(y, &mut band);
+            });
+        });
+        planes
+    }
+
+    #[inline(always)]
+    fn split_row(&self, y: usize, band: &mut Band) {
+        let bytes = self.width * self.depth();
+        let source = &self.pixels[y * bytes..][..bytes];
+        let pixels = source.as_chunks::<3>().0;
+        let mut rows = band.planes_mut(y);
+        match (self.layout, rows.next(), rows.next(), rows.next()) {
+            (Layout::Gray, first, second, third) => {
+                for row in [first, second, third].into_iter().flatten() {
+                    row[..bytes].copy_from_slice(source);
+                }
+            }
+            (Layout::Rgb, Some(r), Some(g), Some(b)) | (Layout::Bgr, Some(b), Some(g), Some(r)) => {
+                for (((pixel, r), g), b) in pixels.iter().zip(r).zip(g).zip(b) {
+                    [*r, *g, *b] = *pixel;
+                }
+            }
+            (_, gray, ..) => {
+                for (&[r, g, b], gray) in pixels.iter().zip(gray.unwrap_or_default()) {
+                    let sides = (u16::from(r) + u16::from(b)).div_ceil(2);
+                    *gray = (sides + u16::from(g)).div_ceil(2) as u8;
+                }
+            }
+        }
+    }
+}

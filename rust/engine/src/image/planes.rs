@@ -1,0 +1,140 @@
+//! Byte planes of one size, stored row by row: all planes' row 0, then all planes' row 1.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use crate::exec::Exec;
+
+/// Bytes after each row that kernels may read and write freely. Their values mean nothing.
+const SLACK: usize = 32;
+
+pub struct Planes {
+    data: Vec<u8>,
+    width: usize,
+    height: usize,
+    count: usize,
+    stride: usize,
+}
+
+impl Planes {
+    /// Planes with arbitrary contents.
+    pub fn new(width: usize, height: usize, count: usize) -> Self {
+        let stride = Self::stride_for(width);
+        Self { data: take_buffer(stride * height * count), width, height, count, stride }
+    }
+
+    /// The distance in bytes from a row of one plane to the same row of the next.
+    pub const fn stride_for(width: usize) -> usize {
+        width.next_multiple_of(32) + SLACK
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn height(&self) -> usize {
+        self.height
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
+    /// Everything from the start of row `y` on.
+    #[inline(always)]
+    pub fn from_row(&self, y: usize) -> &[u8] {
+        &self.data[y * self.count * self.stride..]
+    }
+
+    /// One row of one plane, with its slack.
+    #[inline(always)]
+    pub fn row(&self, y: usize, plane: usize) -> &[u8] {
+        &self.data[(y * self.count + plane) * self.stride..][..self.stride]
+    }
+
+    /// All rows, for writing.
+    pub fn whole(&mut self) -> Band<'_> {
+        Band { data: &mut self.data, rows: 0..self.height, count: self.count, stride: self.stride }
+    }
+
+    /// All rows, cut into one band for each thread that is worth waking.
+    pub fn bands(&mut self, exec: Exec) -> Vec<Band<'_>> {
+        const BYTES_A_THREAD: usize = 60_000;
+        let (height, count, stride) = (self.height, self.count, self.stride);
+        let parts = (self.width * height * count / BYTES_A_THREAD).clamp(1, exec.threads.max(1));
+        let rows = height.div_ceil(parts).max(1);
+        let chunks = self.data[..height * count * stride].chunks_mut(rows * count * stride);
+        (0..height)
+            .step_by(rows)
+            .zip(chunks)
+            .map(|(top, data)| Band { data, rows: top..height.min(top + rows), count, stride })
+            .collect()
+    }
+}
+
+/// Some rows of [`Planes`], for writing. Rows keep the numbers that they have in the whole.
+pub struct Band<'a> {
+    data: &'a mut [u8],
+    rows: Range<usize>,
+    count: usize,
+    stride: usize,
+}
+
+impl Band<'_> {
+    pub fn rows(&self) -> Range<usize> {
+        self.rows.clone()
+    }
+
+    #[inline(always)]
+    pub fn row_mut(&mut self, y: usize, plane: usize) -> &mut [u8] {
+        &mut self.data[((y - self.rows.start) * self.count + plane) * self.stride..][..self.stride]
+    }
+
+    /// Row `y` of each plane.
+    #[inline(always)]
+    pub fn planes_mut(&mut self, y: usize) -> impl Iterator<Item = &mut [u8]> {
+        let size = self.count * self.stride;
+        self.data[(y - self.rows.start) * size..][..size].chunks_exact_mut(self.stride)
+    }
+}
+
+// Fresh memory costs a page fault every 4 KB, which for a small picture is as much time as the
+// detection. Each thread therefore keeps a bounded number of its buffers for the next call.
+const KEPT_BYTES: usize = 32 << 20;
+const KEPT_BUFFERS: usize = 48;
+
+thread_local! {
+    static SPARE: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A buffer of at least `size` bytes.
+fn take_buffer(size: usize) -> Vec<u8> {
+    let size_class = size.next_power_of_two().min(size.next_multiple_of(1 << 20));
+    SPARE.with_borrow_mut(|spare| match spare.iter().rposition(|kept| kept.len() == size_class) {
+        Some(index) => spare.remove(index),
+        None => vec![0; size_class],
+    })
+}
+
+impl Drop for Planes {
+    fn drop(&mut self) {
+        let buffer = std::mem::take(&mut self.data);
+        if buffer.len() > KEPT_BYTES {
+            return;
+        }
+        // This fails only while the thread is exiting, when there is nothing to keep a buffer for.
+        let _ = SPARE.try_with(|spare| {
+            let mut spare = spare.borrow_mut();
+            spare.push(buffer);
+            while spare.len() > KEPT_BUFFERS
+                || spare.iter().map(Vec::len).sum::<usize>() > KEPT_BYTES
+            {
+                spare.remove(0);
+            }
+        });
+    }
+}

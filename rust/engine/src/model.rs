@@ -1,0 +1,99 @@
+//! The model file: a safetensors container with one JSON header and a checksum.
+
+use safetensors::{Dtype, SafeTensors};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result, ensure};
+
+pub const FORMAT_VERSION: u64 = 1;
+
+/// The metadata entry that holds the header, and the array that holds the checksum.
+const HEADER: &str = "facefast";
+const CHECKSUM: &str = "checksum";
+
+pub struct ModelFile<'a> {
+    tensors: SafeTensors<'a>,
+    header: String,
+}
+
+/// A type that a model's arrays may hold.
+pub trait Element: Sized {
+    const DTYPE: Dtype;
+    fn read(bytes: &[u8]) -> Vec<Self>;
+}
+
+macro_rules! elements {
+    ($($kind:ty = $dtype:ident),*) => {$(
+        impl Element for $kind {
+            const DTYPE: Dtype = Dtype::$dtype;
+            fn read(bytes: &[u8]) -> Vec<Self> {
+                bytes.as_chunks().0.iter().map(|&value| Self::from_le_bytes(value)).collect()
+            }
+        }
+    )*};
+}
+elements!(u8 = U8, i8 = I8, u16 = U16, i32 = I32, u32 = U32);
+
+impl<'a> ModelFile<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format_version: u64,
+        }
+
+        let unreadable = |cause| Error::Model(format!("not a model file, or cut off ({cause})"));
+        let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
+        let header = metadata.metadata().as_ref().and_then(|entries| entries.get(HEADER));
+        let header = header
+            .ok_or_else(|| Error::Model("a safetensors file, but not a facefast model".into()))?;
+        let file = Self {
+            tensors: SafeTensors::deserialize(bytes).map_err(unreadable)?,
+            header: header.clone(),
+        };
+        let Versioned { format_version } = file.header()?;
+        ensure!(
+            format_version == FORMAT_VERSION,
+            Model,
+            "format version {format_version}, but this release reads version {FORMAT_VERSION}: upgrade facefast"
+        );
+        let (stored, _) = file.array::<u32>(CHECKSUM)?;
+        ensure!(stored == [file.checksum()], Model, "damaged: the checksum does not match");
+        Ok(file)
+    }
+
+    /// CRC-32 of the header and then of each other array, in the order of their names.
+    fn checksum(&self) -> u32 {
+        let mut arrays = self.tensors.tensors();
+        arrays.retain(|(name, _)| name != CHECKSUM);
+        arrays.sort_by(|a, b| a.0.cmp(&b.0));
+        let mut hasher = crc32fast::Hasher::new();
+        hasher.update(self.header.as_bytes());
+        for (_, array) in &arrays {
+            hasher.update(array.data());
+        }
+        hasher.finalize()
+    }
+
+    pub fn header_json(&self) -> &str {
+        &self.header
+    }
+
+    pub fn header<T: DeserializeOwned>(&self) -> Result<T> {
+        from_json(&self.header)
+    }
+
+    /// An array's values and its shape.
+    pub fn array<T: Element>(&self, name: &str) -> Result<(Vec<T>, Vec<usize>)> {
+        let array = self
+            .tensors
+            .tensor(name)
+            .map_err(|_| Error::Model(format!("the array {name} is missing")))?;
+        ensure!(array.dtype() == T::DTYPE, Model, "the array {name} is not of type {}", T::DTYPE);
+        Ok((T::read(array.data()), array.shape().to_vec()))
+    }
+}
+
+pub fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|cause| Error::Model(format!("bad settings: {cause}")))
+}

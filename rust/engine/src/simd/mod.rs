@@ -1,0 +1,131 @@
+//! Sixteen 16-bit lanes on three instruction sets, so that each kernel is written once.
+//!
+//! [`Portable`] defines every operation. The others give the same bits, which is why results do
+//! not depend on the CPU.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod portable;
+
+#[cfg(target_arch = "x86_64")]
+pub use avx2::Avx2;
+#[cfg(target_arch = "aarch64")]
+pub use neon::Neon;
+pub use portable::Portable;
+
+pub const LANES: usize = 16;
+
+/// An instruction set that this CPU is known to have.
+#[derive(Clone, Copy, Debug)]
+pub enum Isa {
+    Portable(Portable),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(Avx2),
+    #[cfg(target_arch = "aarch64")]
+    Neon(Neon),
+}
+
+impl Isa {
+    /// Every instruction set of this CPU, the fastest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        [
+            #[cfg(target_arch = "x86_64")]
+            Avx2::detect().map(Self::Avx2),
+            #[cfg(target_arch = "aarch64")]
+            Some(Self::Neon(Neon)),
+            Some(Self::Portable(Portable)),
+        ]
+        .into_iter()
+        .flatten()
+    }
+
+    pub fn best() -> Self {
+        Self::available().next().unwrap_or(Self::Portable(Portable))
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Portable(_) => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(_) => "avx2",
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon(_) => "neon",
+        }
+    }
+}
+
+/// Compiles the body once for each instruction set and runs the one given. Whatever the body calls
+/// must be `#[inline(always)]` to be compiled for that set.
+macro_rules! dispatch {
+    ($isa:expr, $simd:ident => $body:expr) => {
+        match $isa {
+            $crate::simd::Isa::Portable($simd) => $body,
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Isa::Avx2($simd) => $simd.enable(
+                #[inline(always)]
+                || $body,
+            ),
+            #[cfg(target_arch = "aarch64")]
+            $crate::simd::Isa::Neon($simd) => $body,
+        }
+    };
+}
+pub(crate) use dispatch;
+
+/// The first `count` vectors of a row, in a form that indexes without bounds checks.
+#[inline(always)]
+pub fn vectors<T, const N: usize>(row: &[T], count: usize) -> &[[T; N]] {
+    &row.as_chunks().0[..count]
+}
+
+#[inline(always)]
+pub fn vectors_mut<T, const N: usize>(row: &mut [T], count: usize) -> &mut [[T; N]] {
+    &mut row.as_chunks_mut().0[..count]
+}
+
+/// Which two source bytes each of 16 outputs blends, and by how much.
+#[derive(Clone, Copy, Default)]
+pub struct Taps {
+    /// Two positions below 16 for each output.
+    pub positions: [u8; 2 * LANES],
+    /// Two weights for each output, which add up to 64.
+    pub weights: [u8; 2 * LANES],
+}
+
+/// Addition, subtraction and multiplication wrap.
+pub trait Simd: Copy {
+    type V: Copy;
+
+    fn splat(self, value: i16) -> Self::V;
+    fn load(self, from: &[i16; LANES]) -> Self::V;
+    fn store(self, v: Self::V, to: &mut [i16; LANES]);
+    fn load_bytes(self, from: &[u8; LANES]) -> Self::V;
+    /// Saturates to `0..=255`.
+    fn store_bytes(self, v: Self::V, to: &mut [u8; LANES]);
+    /// The sums of neighbouring bytes.
+    fn load_byte_pairs(self, from: &[u8; 2 * LANES]) -> Self::V;
+    /// Weighted sums of two bytes: outputs 0 to 7 read `low`, and 8 to 15 read `high`.
+    fn load_taps(self, low: &[u8; 16], high: &[u8; 16], taps: &Taps) -> Self::V;
+
+    fn add(self, a: Self::V, b: Self::V) -> Self::V;
+    fn sub(self, a: Self::V, b: Self::V) -> Self::V;
+    /// `max(a - b, 0)` of lanes that are not negative.
+    fn excess(self, a: Self::V, b: Self::V) -> Self::V;
+    /// `(a + b + 1) / 2` of lanes that are not negative.
+    fn mean(self, a: Self::V, b: Self::V) -> Self::V;
+    /// `a * b / 32768`, rounded, for `b` not negative.
+    fn mul_q15(self, a: Self::V, b: Self::V) -> Self::V;
+    /// `numerator / v` in `f32`, truncated; the result must fit a lane.
+    fn divide_into(self, numerator: f32, v: Self::V) -> Self::V;
+    fn abs(self, v: Self::V) -> Self::V;
+    fn min(self, a: Self::V, b: Self::V) -> Self::V;
+    fn max(self, a: Self::V, b: Self::V) -> Self::V;
+    fn shl<const N: i32>(self, v: Self::V) -> Self::V;
+    fn shr<const N: i32>(self, v: Self::V) -> Self::V;
+    /// `if a > b { yes } else { no }`.
+    fn select_gt(self, a: Self::V, b: Self::V, yes: Self::V, no: Self::V) -> Self::V;
+    /// The sums of neighbouring lanes of `a` and then `b`, which must fit a lane.
+    fn pair_sums(self, a: Self::V, b: Self::V) -> Self::V;
+}

@@ -1,0 +1,79 @@
+//! NEON, which every 64-bit Arm CPU has. A vector is a pair of registers.
+
+#[allow(clippy::wildcard_imports)]
+use std::arch::aarch64::*;
+
+use super::{LANES, Simd, Taps};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Neon;
+
+type V = [int16x8_t; 2];
+
+macro_rules! operations {
+    ($(fn $name:ident$(<const $n:ident>)?($($arg:ident: $kind:ty),*) $(-> $result:ty)? $body:block)*) => {$(
+        #[inline(always)]
+        fn $name$(<const $n: i32>)?(self, $($arg: $kind),*) $(-> $result)? {
+            // SAFETY: NEON is part of aarch64, and each load or store stays inside the array that
+            // it is given.
+            unsafe { $body }
+        }
+    )*};
+}
+
+/// Evaluates an expression for the low register and for the high one.
+macro_rules! halves {
+    ($i:ident => $value:expr) => {
+        [0, 1].map(|$i: usize| $value)
+    };
+}
+
+impl Simd for Neon {
+    type V = V;
+
+    operations! {
+        fn splat(value: i16) -> V { [vdupq_n_s16(value); 2] }
+        fn load(from: &[i16; LANES]) -> V { halves!(i => vld1q_s16(from.as_ptr().add(8 * i))) }
+        fn store(v: V, to: &mut [i16; LANES]) { vst1q_s16_x2(to.as_mut_ptr(), int16x8x2_t(v[0], v[1])) }
+        fn load_bytes(from: &[u8; LANES]) -> V {
+            halves!(i => vreinterpretq_s16_u16(vmovl_u8(vld1_u8(from.as_ptr().add(8 * i)))))
+        }
+        fn store_bytes(v: V, to: &mut [u8; LANES]) {
+            vst1q_u8(to.as_mut_ptr(), vqmovun_high_s16(vqmovun_s16(v[0]), v[1]));
+        }
+        fn load_byte_pairs(from: &[u8; 2 * LANES]) -> V {
+            halves!(i => vreinterpretq_s16_u16(vpaddlq_u8(vld1q_u8(from.as_ptr().add(16 * i)))))
+        }
+        fn load_taps(low: &[u8; 16], high: &[u8; 16], taps: &Taps) -> V {
+            halves!(i => {
+                let positions = vld1q_u8(taps.positions.as_ptr().add(16 * i));
+                let weights = vld1q_u8(taps.weights.as_ptr().add(16 * i));
+                let pairs = vqtbl1q_u8(vld1q_u8([low, high][i].as_ptr()), positions);
+                let first = vmull_u8(vget_low_u8(pairs), vget_low_u8(weights));
+                vreinterpretq_s16_u16(vpaddq_u16(first, vmull_high_u8(pairs, weights)))
+            })
+        }
+        fn add(a: V, b: V) -> V { halves!(i => vaddq_s16(a[i], b[i])) }
+        fn sub(a: V, b: V) -> V { halves!(i => vsubq_s16(a[i], b[i])) }
+        fn excess(a: V, b: V) -> V {
+            halves!(i => vreinterpretq_s16_u16(vqsubq_u16(vreinterpretq_u16_s16(a[i]), vreinterpretq_u16_s16(b[i]))))
+        }
+        fn mean(a: V, b: V) -> V { halves!(i => vrhaddq_s16(a[i], b[i])) }
+        fn mul_q15(a: V, b: V) -> V { halves!(i => vqrdmulhq_s16(a[i], b[i])) }
+        fn divide_into(numerator: f32, v: V) -> V {
+            let divide = |lanes| {
+                vqmovn_s32(vcvtq_s32_f32(vdivq_f32(vdupq_n_f32(numerator), vcvtq_f32_s32(lanes))))
+            };
+            halves!(i => vcombine_s16(divide(vmovl_s16(vget_low_s16(v[i]))), divide(vmovl_high_s16(v[i]))))
+        }
+        fn abs(v: V) -> V { halves!(i => vabsq_s16(v[i])) }
+        fn min(a: V, b: V) -> V { halves!(i => vminq_s16(a[i], b[i])) }
+        fn max(a: V, b: V) -> V { halves!(i => vmaxq_s16(a[i], b[i])) }
+        fn shl<const N>(v: V) -> V { halves!(i => vshlq_n_s16::<N>(v[i])) }
+        fn shr<const N>(v: V) -> V { halves!(i => vshrq_n_s16::<N>(v[i])) }
+        fn select_gt(a: V, b: V, yes: V, no: V) -> V {
+            halves!(i => vbslq_s16(vcgtq_s16(a[i], b[i]), yes[i], no[i]))
+        }
+        fn pair_sums(a: V, b: V) -> V { [vpaddq_s16(a[0], a[1]), vpaddq_s16(b[0], b[1])] }
+    }
+}

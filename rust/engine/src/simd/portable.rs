@@ -1,0 +1,107 @@
+//! Plain Rust: the definition of each operation, and the path for any other CPU.
+
+use std::array::from_fn;
+
+use super::{LANES, Simd, Taps};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Portable;
+
+type V = [i16; LANES];
+
+macro_rules! lanewise {
+    ($($name:ident($a:ident, $b:ident) = $value:expr;)*) => {$(
+        #[inline(always)]
+        fn $name(self, a: V, b: V) -> V {
+            from_fn(|i| {
+                let ($a, $b) = (a[i], b[i]);
+                $value
+            })
+        }
+    )*};
+}
+
+impl Simd for Portable {
+    type V = V;
+
+    lanewise! {
+        add(a, b) = a.wrapping_add(b);
+        sub(a, b) = a.wrapping_sub(b);
+        excess(a, b) = (a as u16).saturating_sub(b as u16) as i16;
+        mean(a, b) = (u32::from(a as u16) + u32::from(b as u16)).div_ceil(2) as i16;
+        mul_q15(a, b) = ((i32::from(a) * i32::from(b) + 0x4000) >> 15) as i16;
+        min(a, b) = a.min(b);
+        max(a, b) = a.max(b);
+    }
+
+    #[inline(always)]
+    fn splat(self, value: i16) -> V {
+        [value; LANES]
+    }
+
+    #[inline(always)]
+    fn load(self, from: &V) -> V {
+        *from
+    }
+
+    #[inline(always)]
+    fn store(self, v: V, to: &mut V) {
+        *to = v;
+    }
+
+    #[inline(always)]
+    fn load_bytes(self, from: &[u8; LANES]) -> V {
+        from.map(i16::from)
+    }
+
+    #[inline(always)]
+    fn store_bytes(self, v: V, to: &mut [u8; LANES]) {
+        *to = v.map(|lane| lane.clamp(0, 255) as u8);
+    }
+
+    #[inline(always)]
+    fn load_byte_pairs(self, from: &[u8; 2 * LANES]) -> V {
+        from_fn(|i| i16::from(from[2 * i]) + i16::from(from[2 * i + 1]))
+    }
+
+    #[inline(always)]
+    fn load_taps(self, low: &[u8; 16], high: &[u8; 16], taps: &Taps) -> V {
+        let tap = |i: usize| {
+            let source = if i < LANES { low } else { high };
+            i16::from(source[usize::from(taps.positions[i] & 15)]) * i16::from(taps.weights[i])
+        };
+        from_fn(|i| tap(2 * i) + tap(2 * i + 1))
+    }
+
+    #[inline(always)]
+    fn divide_into(self, numerator: f32, v: V) -> V {
+        v.map(|lane| (numerator / f32::from(lane)) as i16)
+    }
+
+    #[inline(always)]
+    fn abs(self, v: V) -> V {
+        v.map(i16::wrapping_abs)
+    }
+
+    #[inline(always)]
+    fn shl<const N: i32>(self, v: V) -> V {
+        v.map(|lane| lane << N)
+    }
+
+    #[inline(always)]
+    fn shr<const N: i32>(self, v: V) -> V {
+        v.map(|lane| lane >> N)
+    }
+
+    #[inline(always)]
+    fn select_gt(self, a: V, b: V, yes: V, no: V) -> V {
+        from_fn(|i| if a[i] > b[i] { yes[i] } else { no[i] })
+    }
+
+    #[inline(always)]
+    fn pair_sums(self, a: V, b: V) -> V {
+        let both = [a, b];
+        let lanes = both.as_flattened();
+        from_fn(|i| lanes[2 * i].wrapping_add(lanes[2 * i + 1]))
+    }
+}

@@ -1,0 +1,124 @@
+//! The features of augmented faces, as a pyramid level would show them.
+
+use fastrand::Rng;
+
+use super::copy_window;
+use super::warp::{Affine, Tone, warp};
+use crate::error::{Result, ensure};
+use crate::exec::Exec;
+use crate::image::{Image, Mipmap};
+use crate::pyramid::{Computed, FeatureSpec};
+
+/// The numbers that describe one [`Sample`].
+pub const SAMPLE_FIELDS: usize = 18;
+
+/// One look at a face.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    pub center: [f32; 2],
+    pub height: f32,
+    /// Widens the face; a negative value mirrors it too.
+    pub stretch: f32,
+    /// Turns the window, in radians.
+    pub angle: f32,
+    /// The level's size as a multiple of the size at which its channels are computed.
+    pub ratio: f32,
+    pub blur: f32,
+    /// How far the picture reaches from the centre, in face heights: left, up, right and down.
+    pub reach: [f32; 4],
+    pub tone: Tone,
+    pub seed: u64,
+}
+
+impl TryFrom<&[f32; SAMPLE_FIELDS]> for Sample {
+    type Error = crate::error::Error;
+
+    fn try_from(fields: &[f32; SAMPLE_FIELDS]) -> Result<Self> {
+        let &[
+            x,
+            y,
+            height,
+            stretch,
+            angle,
+            ratio,
+            blur,
+            left,
+            up,
+            right,
+            down,
+            r,
+            g,
+            b,
+            curve,
+            saturation,
+            noise,
+            seed,
+        ] = fields;
+        ensure!(
+            fields.iter().all(|value| value.abs() < 1e8)
+                && stretch.abs() >= 0.1
+                && (0.5..=2.0).contains(&ratio),
+            Input,
+            "a sample is out of range"
+        );
+        let tone = Tone { gains: [r, g, b], curve, saturation, noise };
+        let reach = [left, up, right, down];
+        Ok(Self {
+            center: [x, y],
+            height,
+            stretch,
+            angle,
+            ratio,
+            blur,
+            reach,
+            tone,
+            seed: seed as u64,
+        })
+    }
+}
+
+/// The features of each sample, one after another.
+pub fn features(spec: &FeatureSpec, image: &Image, samples: &[Sample]) -> Result<Vec<u8>> {
+    ensure!(image.width() > 0 && image.height() > 0, Input, "the picture is empty");
+    let exec = Exec::serial();
+    let mipmap = Mipmap::new(image.to_planes(spec.channels.needs_color(), exec), exec);
+    let mut features = vec![0; samples.len() * spec.count()];
+    for (sample, out) in samples.iter().zip(features.chunks_exact_mut(spec.count())) {
+        render(spec, &mipmap, sample, exec, out);
+    }
+    Ok(features)
+}
+
+fn render(spec: &FeatureSpec, mipmap: &Mipmap, sample: &Sample, exec: Exec, out: &mut [u8]) {
+    let mut rng = Rng::with_seed(sample.seed);
+    let face = spec.window.face_height / sample.ratio;
+    let half = [spec.window.width, spec.window.height].map(|side| side as f32 / 2.0 / sample.ratio);
+    // Context keeps the filters from seeing an edge that the real picture does not have.
+    let cell = spec.channels.largest_cell() as f32;
+    let context = cell * (spec.channels.normalization + 2) as f32;
+    let extent = |side: usize| (half[side % 2] + context).min(sample.reach[side] * face).max(cell);
+    // On a resampled level, a window falls anywhere between the computed cells.
+    let on_grid = (sample.ratio - 1.0).abs() < 1e-6;
+    let before = [0, 1].map(|side| {
+        let phase = if on_grid { 0.0 } else { rng.f32() };
+        half[side] + (((extent(side) - half[side]) / cell).ceil() + phase) * cell
+    });
+    let [width, height] = [0, 1].map(|side| (before[side] + extent(side + 2)).ceil() as usize);
+
+    let (step, (sin, cos)) = (sample.height / face, sample.angle.sin_cos());
+    let (across, down) =
+        ([cos, sin].map(|v| v * step / sample.stretch), [-sin, cos].map(|v| v * step));
+    let origin = [0, 1].map(|i| sample.center[i] - before[0] * across[i] - before[1] * down[i]);
+    let mut patch = warp(mipmap, &Affine { origin, across, down }, sample.blur, width, height);
+    sample.tone.apply(&mut patch, &mut rng);
+
+    let corner = (f64::from(before[0] - half[0]), f64::from(before[1] - half[1]));
+    let tile = Computed::new(spec, &patch, exec).render(
+        spec,
+        sample.ratio.into(),
+        corner,
+        (0..1, 0..1),
+        exec.isa,
+    );
+    copy_window(spec, &tile, false, out);
+}

@@ -1,0 +1,43 @@
+//! `facefast._native`: arrays in and out, with the GIL released while the engine works.
+
+// PyO3 hands over its arguments by value.
+#![allow(clippy::needless_pass_by_value)]
+
+mod convert;
+mod model;
+mod train;
+
+use pyo3::prelude::*;
+
+pyo3::create_exception!(
+    facefast,
+    ModelError,
+    pyo3::exceptions::PyValueError,
+    "A model that cannot be used."
+);
+
+/// The instruction sets that this CPU can run, the fastest first.
+#[pyfunction]
+fn instruction_sets() -> Vec<&'static str> {
+    facefast_engine::simd::Isa::available().map(facefast_engine::simd::Isa::name).collect()
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{
+        ModelError, instruction_sets,
+        model::Model,
+        train::{Booster, Features, tree_outputs},
+    };
+
+    #[pymodule_export]
+    const FORMAT_VERSION: u64 = facefast_engine::model::FORMAT_VERSION;
+    #[pymodule_export]
+    const NO_FEATURE: u16 = facefast_engine::cascade::NO_FEATURE;
+    #[pymodule_export]
+    const SCORE_UNIT: f32 = facefast_engine::cascade::SCORE_UNIT;
+    #[pymodule_export]
+    #[allow(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}
