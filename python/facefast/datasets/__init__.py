@@ -1,0 +1,7 @@
+"""Readers of labelled photos."""
+
+from facefast.datasets.coco import read_coco
+from facefast.datasets.fddb import read_fddb
+from facefast.datasets.photo import DatasetError, Photo, read_folder
+
+__all__ = ["DatasetError", "Photo", "read_coco", "read_fddb", "read_folder"]

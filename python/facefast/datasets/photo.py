@@ -1,0 +1,50 @@
+"""A photo with its labels, whatever file they came from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facefast.image import SUFFIXES
+
+Floats: TypeAlias = NDArray[np.float32]
+
+
+class DatasetError(ValueError):
+    """Labels that cannot be used. The message names the file, the place and the cause."""
+
+
+def _none(*shape: int) -> Floats:
+    return np.zeros((0, *shape), np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """Boxes are left, top, right, bottom. What a label leaves out is NaN."""
+
+    path: Path
+    source: str
+    """The original that this photo was cut from. Photos of one source share a side of a split."""
+    boxes: Floats = field(default_factory=lambda: _none(4))
+    points: Floats = field(default_factory=lambda: _none(5, 2))
+    yaw: Floats = field(default_factory=_none)
+    ignored: Floats = field(default_factory=lambda: _none(4))
+    """Regions that count neither as faces nor as background."""
+
+
+def read_folder(folder: Path) -> list[Photo]:
+    """Every picture under a folder, as a photo without faces."""
+    if not folder.is_dir():
+        raise DatasetError(f"{folder}: no such folder")
+    paths = sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
+    )
+    if not paths:
+        raise DatasetError(f"{folder}: holds no pictures")
+    return [Photo(path, path.name) for path in paths]

@@ -1,0 +1,134 @@
+"""`Detector` and `detect`."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from numbers import Integral, Real
+from typing import Any, Literal, TypedDict, Unpack
+
+from facefast import models
+from facefast.faces import Faces
+from facefast.image import ImageLike, load
+
+ChannelOrder = Literal["rgb", "bgr"]
+
+
+class Options(TypedDict, total=False):
+    min_size: float | None
+    max_size: float | None
+    threshold: float
+    landmarks: int
+    views: Literal["all", "frontal"]
+    style: str | None
+    threads: int | None
+
+
+class Detector:
+    """A model and the options to run it with. Any number of threads may share one.
+
+    Args:
+        model: the name of a shipped model, or the path of a model file.
+        min_size: the height in pixels of the smallest face to look for; by default the model's.
+            Time grows with the inverse square of this.
+        max_size: the height of the largest face to look for; by default there is no limit.
+        threshold: the lowest confidence to report.
+        landmarks: the number of points on each face.
+        views: "frontal" looks for near-frontal faces alone, which is quicker.
+        style: a benchmark's box convention, from `styles`; by default the training data's.
+        threads: the most threads for one picture; by default all cores.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = "default",
+        *,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        threshold: float = 0.5,
+        landmarks: int = 5,
+        views: Literal["all", "frontal"] = "all",
+        style: str | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.model = model
+        self._model = models.load(model)
+        self.min_size = self._model.min_size
+        if min_size is not None:
+            self.min_size = _number("min_size", min_size, 1, 1e9)
+        self.max_size = math.inf
+        if max_size is not None:
+            self.max_size = _number("max_size", max_size, self.min_size, math.inf)
+        self.threshold = _number("threshold", threshold, 0, 1)
+        _one_of("landmarks", landmarks, [5])
+        _one_of("views", views, ["all", "frontal"])
+        if style is not None:
+            _one_of("style", style, [None, *self.styles])
+        if threads is not None and not (isinstance(threads, Integral) and 1 <= threads < 2**31):
+            raise ValueError(f"threads must be None or a whole number from 1, not {threads!r}")
+        self.views, self.style, self.threads = views, style, threads
+
+    @property
+    def styles(self) -> list[str]:
+        """The box conventions that `style` may name."""
+        return self._model.styles
+
+    @property
+    def info(self) -> dict[str, Any]:
+        """The model's header: its settings, its recipe and what it was trained on."""
+        return dict(json.loads(self._model.header))
+
+    def detect(self, image: ImageLike, *, channel_order: ChannelOrder = "rgb") -> Faces:
+        """The faces in an array, a PIL image, a path, bytes or a file object.
+
+        `channel_order` describes an array: pass "bgr" for a frame from OpenCV.
+        """
+        _one_of("channel_order", channel_order, ["rgb", "bgr"])
+        table = self._model.detect(
+            load(image),
+            channel_order == "bgr" and hasattr(image, "shape"),
+            (self.min_size, self.max_size),
+            self.threshold,
+            self.views == "frontal",
+            self.style,
+            self.threads,
+        )
+        confidence, yaw, roll = table[:, 4:7].T.copy()
+        points = table[:, 7:].copy().reshape(len(table), (table.shape[1] - 7) // 2, 2)
+        return Faces(table[:, :4].copy(), confidence, points, yaw, roll)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_model": self._model.data}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _model=models.Model(state["_model"]))
+
+    def __repr__(self) -> str:
+        shown = ("min_size", "max_size", "threshold", "views", "style", "threads")
+        options = ", ".join(f"{name}={getattr(self, name)!r}" for name in shown)
+        return f"Detector({os.fspath(self.model)!r}, {options})"
+
+
+def detect(
+    image: ImageLike,
+    model: str | os.PathLike[str] = "default",
+    *,
+    channel_order: ChannelOrder = "rgb",
+    **options: Unpack[Options],
+) -> Faces:
+    """The faces in a picture. Takes `Detector`'s options, and keeps loaded models."""
+    return Detector(model, **options).detect(image, channel_order=channel_order)
+
+
+def _number(name: str, value: object, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {type(value).__name__}")
+    if not low <= float(value) <= high:
+        raise ValueError(f"{name} must be from {low:g} to {high:g}, not {value}")
+    return float(value)
+
+
+def _one_of(name: str, value: object, choices: list[Any]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")

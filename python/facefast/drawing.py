@@ -1,0 +1,31 @@
+"""Shows a result on its picture."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from facefast.faces import Faces
+from facefast.image import ImageLike, load
+
+if TYPE_CHECKING:
+    import PIL.Image
+
+_BOX, _POINT, _TEXT = (0, 230, 90), (255, 60, 60), (0, 0, 0)
+
+
+def draw(image: ImageLike, faces: Faces) -> PIL.Image.Image:
+    """A copy of the picture with each face's box, confidence and landmarks."""
+    from PIL import Image, ImageDraw, ImageFont
+
+    picture = Image.fromarray(load(image)).convert("RGB")
+    pen = ImageDraw.Draw(picture)
+    line = max(1, round(max(picture.size) / 400))
+    font = ImageFont.load_default(7 + 4 * line)
+    for face in faces[::-1]:
+        pen.rectangle(face.box, outline=_BOX, width=line)
+        label, corner = f"{face.confidence:.2f}", (face.box[0], max(0, face.box[1] - 8 - 4 * line))
+        pen.rectangle(pen.textbbox(corner, label, font), fill=_BOX)
+        pen.text(corner, label, _TEXT, font)
+        for x, y in face.landmarks.tolist():
+            pen.ellipse((x - line, y - line, x + line, y + line), fill=_POINT)
+    return picture

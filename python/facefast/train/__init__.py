@@ -1,0 +1,41 @@
+"""Trains a model from a recipe. Needs the `train` extra."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from facefast.train.acf.run import train_acf
+from facefast.train.files import write_atomically
+from facefast.train.recipe import RecipeError, read_recipe
+
+__all__ = ["RecipeError", "train"]
+
+
+def train(
+    recipe: str | os.PathLike[str],
+    data: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    checkpoints: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> Path:
+    """Trains a model and writes it to `output`. The same recipe and data give the same model.
+
+    Args:
+        recipe: a TOML file, or the name of a shipped model to use its recipe.
+        data: the folder that the recipe's paths count from.
+        checkpoints: where finished rounds are kept, so that a second call resumes; by default
+            a folder beside `output`.
+        overwrite: whether `output` may exist already.
+    """
+    settings, output = read_recipe(recipe), Path(output)
+    if output.is_dir():
+        raise IsADirectoryError(f"{output} is a folder: name the model file to write")
+    if output.exists() and not overwrite:
+        raise FileExistsError(f"{output} exists: choose another name, or ask to overwrite it")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    folder = Path(checkpoints) if checkpoints else output.with_name(f"{output.stem}.checkpoints")
+    write_atomically(output, train_acf(settings, Path(data), folder, progress))
+    return output

@@ -1,0 +1,80 @@
+"""Hard negatives: windows that the cascade so far lets through, drawn by boosting weight."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facefast._native import Features, Model
+from facefast.datasets.photo import Floats
+from facefast.image import Pixels
+from facefast.train.corpus import Corpus, rows_by_photo
+from facefast.train.recipe import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Mined:
+    """Where each view's negatives are. Features are fetched a view at a time, to save memory."""
+
+    corpus: Corpus
+    min_sizes: NDArray[np.float64]
+    gray: NDArray[np.bool_]
+    photo: NDArray[np.intp]
+    found: Floats
+    """Rows of view, level, x, y and priority."""
+
+    def counts(self, views: int) -> NDArray[np.intp]:
+        return np.bincount(self.found[:, 0].astype(np.intp) // 2, minlength=views)
+
+    def fetch(self, features: Features, view: int, count: int) -> tuple[NDArray[np.uint8], float]:
+        """The features of a view's `count` best, and the score that each counts for at least."""
+        rows = np.flatnonzero(self.found[:, 0] // 2 == view)
+        ranked = rows[np.argsort(-self.found[rows, 4], kind="stable")]
+        rows = np.sort(ranked[:count])
+        places = self.found[rows, :4].astype(np.uint32)
+        places[:, 0] %= 2
+        windows = np.empty((len(rows), features.count), np.uint8)
+
+        def fill(run: tuple[int, slice]) -> None:
+            i, rows = run
+            pixels = _pixels(self.corpus, i, self.gray[i])
+            windows[rows] = features.of_windows(pixels, self.min_sizes[i], places[rows])
+
+        list(self.corpus.map("fetching negatives", fill, rows_by_photo(self.photo[rows])))
+        return windows, float(self.found[ranked[count], 4]) if len(ranked) > count else -np.inf
+
+
+def mine(
+    corpus: Corpus,
+    photos: NDArray[np.intp],
+    model: Model,
+    recipe: Recipe,
+    limit: int,
+    rng: np.random.Generator,
+) -> Mined:
+    """Scans photos, each at a fresh scale, so that no round sees the same windows.
+
+    A photo gives at most `limit` for a view, and as many for its mirror image.
+    """
+    count, boosting = len(corpus.photos), recipe.boosting
+    min_sizes = recipe.window.face_height * 2 ** rng.uniform(-0.2, 0.4, count)
+    gray = rng.random(count) < recipe.augmentation.gray
+    seeds = rng.integers(1 << 62, size=count).tolist()
+    photos = np.sort(photos)
+
+    def scan(i: int) -> Floats:
+        photo, pixels = corpus.photos[i], _pixels(corpus, i, gray[i])
+        return model.mine(
+            pixels, min_sizes[i], photo.boxes, photo.ignored, boosting.max_overlap, limit, seeds[i]
+        )
+
+    found = list(corpus.map("mining negatives", scan, photos.tolist()))
+    photo = np.repeat(photos, [len(rows) for rows in found])
+    return Mined(corpus, min_sizes, gray, photo, np.concatenate(found))
+
+
+def _pixels(corpus: Corpus, photo: int, gray: bool) -> Pixels:
+    pixels = corpus.pixels(photo)
+    return np.ascontiguousarray(pixels[:, :, 1]) if gray and pixels.ndim == 3 else pixels
