@@ -11,6 +11,8 @@ pub struct Rect {
 }
 
 impl Rect {
+    pub const EVERYWHERE: Self = Self { x0: 0.0, y0: 0.0, x1: f32::INFINITY, y1: f32::INFINITY };
+
     pub fn centered(x: f32, y: f32, width: f32, height: f32) -> Self {
         let (w, h) = (width / 2.0, height / 2.0);
         Self { x0: x - w, y0: y - h, x1: x + w, y1: y + h }
@@ -95,5 +97,41 @@ impl Adjustment {
     pub fn is_sane(&self) -> bool {
         let shifts = [self.dx, self.dy].iter().all(|shift| shift.abs() <= 2.0);
         shifts && [self.width, self.height].iter().all(|scale| (0.1..=4.0).contains(scale))
+    }
+}
+
+/// Takes `(x, y)` to `origin + x * across + y * down`.
+#[derive(Clone, Copy, Debug)]
+pub struct Affine {
+    pub origin: [f32; 2],
+    pub across: [f32; 2],
+    pub down: [f32; 2],
+}
+
+impl Affine {
+    /// Widens by `stretch`, which mirrors if negative; then scales, and turns clockwise.
+    pub fn turned(origin: [f32; 2], scale: f32, angle: f32, stretch: f32) -> Self {
+        let (sin, cos) = angle.sin_cos();
+        Self {
+            origin,
+            across: [cos, sin].map(|v| v * scale * stretch),
+            down: [-sin, cos].map(|v| v * scale),
+        }
+    }
+
+    pub fn apply(&self, [x, y]: [f32; 2]) -> [f32; 2] {
+        [0, 1].map(|i| self.origin[i] + x * self.across[i] + y * self.down[i])
+    }
+
+    /// How far one step down goes.
+    pub fn step(&self) -> f32 {
+        (self.down[0] * self.down[0] + self.down[1] * self.down[1]).sqrt()
+    }
+
+    /// The map for the pixels of a square that is `extent` wide and centred on the origin.
+    pub fn square(&self, extent: f32, pixels: usize) -> Self {
+        let [across, down] =
+            [self.across, self.down].map(|axis| axis.map(|v| v * extent / pixels as f32));
+        Self { origin: self.apply([-extent / 2.0; 2]), across, down }
     }
 }

@@ -33,7 +33,7 @@ macro_rules! elements {
         }
     )*};
 }
-elements!(u8 = U8, i8 = I8, u16 = U16, i32 = I32, u32 = U32);
+elements!(u8 = U8, i8 = I8, u16 = U16, i32 = I32, u32 = U32, f32 = F32);
 
 impl<'a> ModelFile<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {

@@ -28,11 +28,17 @@ mod _native {
     use super::{
         ModelError, instruction_sets,
         model::Model,
-        train::{Booster, Features, tree_outputs},
+        train::{Booster, Features, crops, tree_outputs},
     };
 
     #[pymodule_export]
     const FORMAT_VERSION: u64 = facefast_engine::model::FORMAT_VERSION;
+    #[pymodule_export]
+    const CROP_MEAN: u8 = facefast_engine::funnel::crop::MEAN;
+    #[pymodule_export]
+    const CROP_DEVIATION: f32 = facefast_engine::funnel::crop::DEVIATION;
+    #[pymodule_export]
+    const FUNNEL_VIEWS: usize = facefast_engine::funnel::VIEWS;
     #[pymodule_export]
     const NO_FEATURE: u16 = facefast_engine::cascade::NO_FEATURE;
     #[pymodule_export]

@@ -5,6 +5,7 @@ use facefast_engine::error::Result;
 use facefast_engine::model::from_json;
 use facefast_engine::pyramid::{FeatureSpec, Place};
 use facefast_engine::train::boost::{self, TreeSettings};
+use facefast_engine::train::crops::crops as engine_crops;
 use facefast_engine::train::{lambdas, mine, positives};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3};
 use pyo3::prelude::*;
@@ -147,4 +148,19 @@ pub fn tree_outputs<'py>(
         numpy::ndarray::Array2::from_shape_vec(shape, outputs).expect("whole rows"),
         py,
     ))
+}
+
+/// A net's input for each row of `samples`.
+#[pyfunction]
+pub fn crops<'py>(
+    pixels: Pixels<'py>,
+    samples: PyReadonlyArray2<f32>,
+    context: f32,
+    side: usize,
+    color: bool,
+) -> PyResult<Matrix<'py, u8>> {
+    let (py, image, samples) =
+        (pixels.py(), convert::image(&pixels, false)?, convert::rows(&samples)?);
+    let crops = py.detach(|| engine_crops(&image, samples, context, side, color)).or_raise()?;
+    Ok(convert::matrix(py, crops, side * side * if color { 3 } else { 1 }))
 }

@@ -23,6 +23,9 @@ pub const SCORE_UNIT: f32 = 128.0;
 /// The most trees in a head, so that its sums fit 16 bits.
 pub const MAX_HEAD_TREES: usize = 255;
 
+/// The windows around a window.
+pub const NEIGHBORS: usize = 8;
+
 /// A window that no threshold rejected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hit {
@@ -63,10 +66,22 @@ impl SoftCascade {
         })
     }
 
-    /// The hits among a tile's first `columns` by `rows` windows, row by row.
-    pub fn scan(&self, tile: &Planes, columns: usize, rows: usize, isa: Isa) -> Vec<Hit> {
+    /// The hits among a tile's first `columns` by `rows` windows, row by row. A window with more
+    /// than `rivals` better neighbours after the head is dropped there: the tail spends most of its
+    /// time on the many windows around each true face.
+    pub fn scan(
+        &self,
+        tile: &Planes,
+        columns: usize,
+        rows: usize,
+        rivals: usize,
+        isa: Isa,
+    ) -> Vec<Hit> {
         assert_eq!(tile.stride(), TILE_STRIDE);
         let mut hits = Vec::new();
+        if self.trees[0].rejections.first() == Some(&i32::MAX) {
+            return hits;
+        }
         let mut scores = [0; WINDOWS];
         for y in 0..rows {
             for left in (0..columns).step_by(WINDOWS) {
@@ -78,6 +93,9 @@ impl SoftCascade {
                     alive &= alive - 1;
                 }
             }
+        }
+        if rivals < NEIGHBORS {
+            hits = thinned(&hits, rivals);
         }
         self.tail.finish(tile, &mut hits);
         hits
@@ -94,4 +112,21 @@ impl SoftCascade {
         leaves.filter(|&leaf| leaf > 0).count() as f32
             / (self.trees[0].count() + self.trees[1].count()).max(1) as f32
     }
+}
+
+/// The hits, which must come row by row, that have at most `rivals` better neighbours.
+fn thinned(hits: &[Hit], rivals: usize) -> Vec<Hit> {
+    let place = |hit: &&Hit| (hit.y + 1, hit.x + 1);
+    // Where the neighbours start in the rows above, at and below a hit. They only ever move on.
+    let mut starts = [0; 3];
+    let stays = |hit: &&Hit| {
+        let mut better = 0;
+        (hit.y..).zip(&mut starts).all(|(y, start)| {
+            *start += hits[*start..].iter().take_while(|other| place(other) < (y, hit.x)).count();
+            let near = hits[*start..].iter().take_while(|other| place(other) <= (y, hit.x + 2));
+            better += near.filter(|other| other.score > hit.score).count();
+            better <= rivals
+        })
+    };
+    hits.iter().filter(stays).copied().collect()
 }

@@ -41,7 +41,7 @@ impl Mipmap {
         let mut resized = Planes::new(width, height, source.count());
         let gains = vec![1.0; source.count()];
         exec.map(resized.bands(exec), |mut band| {
-            resampler.write(exec.isa, &gains, 255, &mut band, 0)
+            resampler.write(exec.isa, &gains, 255, &mut band, 0);
         });
         read(&resized)
     }

@@ -53,6 +53,15 @@ impl<'a> Image<'a> {
         if self.layout == Layout::Gray { 1 } else { 3 }
     }
 
+    /// A pixel's three bytes in their own order, or its grey three times.
+    #[inline(always)]
+    pub fn pixel(&self, x: usize, y: usize) -> [u8; 3] {
+        match self.layout {
+            Layout::Gray => [self.pixels[y * self.width + x]; 3],
+            Layout::Rgb | Layout::Bgr => self.pixels.as_chunks().0[y * self.width + x],
+        }
+    }
+
     /// Red, green and blue planes if `color`, and otherwise one grey plane.
     pub fn to_planes(&self, color: bool, exec: Exec) -> Planes {
         let mut planes = Planes::new(self.width, self.height, if color { 3 } else { 1 });

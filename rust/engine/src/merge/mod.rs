@@ -3,13 +3,13 @@
 mod neighbors;
 mod rerank;
 
+pub use neighbors::Neighbors;
 pub use rerank::Reranking;
 
 use serde::Deserialize;
 
 use crate::error::{Result, ensure};
 use crate::geometry::Rect;
-use neighbors::Neighbors;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Candidate {

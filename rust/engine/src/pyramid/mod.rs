@@ -111,6 +111,8 @@ impl From<Place> for Tile {
 }
 
 pub struct Pyramid<'a> {
+    /// The picture that the channels were made from.
+    pub mipmap: Mipmap,
     spec: &'a FeatureSpec,
     computed: Vec<Computed>,
     levels: Vec<Level>,
@@ -150,7 +152,8 @@ impl<'a> Pyramid<'a> {
         let mipmap = Mipmap::new(image.to_planes(spec.channels.needs_color(), exec), exec);
         let compute =
             |scale| mipmap.with_scale(scale, exec, |picture| Computed::new(spec, picture, exec));
-        Ok(Self { spec, computed: computed_scales.into_iter().map(compute).collect(), levels })
+        let computed = computed_scales.into_iter().map(compute).collect();
+        Ok(Self { mipmap, spec, computed, levels })
     }
 
     /// Tiles that hold each window once, the finest level's first.

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 
 use super::copy_window;
-use crate::acf::Acf;
-use crate::cascade::SCORE_UNIT;
+use crate::acf::Scanner;
+use crate::cascade::{NEIGHBORS, SCORE_UNIT};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::geometry::Rect;
@@ -29,7 +29,7 @@ impl Exclusions<'_> {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Negative {
-    /// Counts mirrored views too, as [`Acf::views`] does.
+    /// Counts mirrored views too, as [`Scanner::views`] does.
     pub view: usize,
     pub place: Place,
     /// The score less the log of a uniform number. Keeping the highest samples windows in
@@ -39,7 +39,7 @@ pub struct Negative {
 
 /// For each view, the `limit` false positives of the highest priority.
 pub fn mine(
-    detector: &Acf,
+    detector: &Scanner,
     image: &Image,
     min_size: f32,
     exclusions: &Exclusions,
@@ -57,7 +57,13 @@ pub fn mine(
     for tile in pyramid.tiles() {
         let cells = pyramid.render(&tile, exec.isa);
         for (index, (view, kept)) in detector.views.iter().zip(&mut kept).enumerate() {
-            for hit in view.cascade.scan(&cells, tile.columns.len(), tile.rows.len(), exec.isa) {
+            for hit in view.cascades[0].scan(
+                &cells,
+                tile.columns.len(),
+                tile.rows.len(),
+                NEIGHBORS,
+                exec.isa,
+            ) {
                 let priority = hit.score as f32 / SCORE_UNIT - (1.0 - rng.f64()).ln() as f32;
                 if kept.len() == limit && kept.last().is_none_or(|worst| priority <= worst.priority)
                 {

@@ -1,6 +1,7 @@
 //! The inner loops of training. Features come from the same code that detection runs.
 
 pub mod boost;
+pub mod crops;
 pub mod lambdas;
 pub mod mine;
 pub mod positives;

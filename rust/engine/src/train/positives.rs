@@ -3,9 +3,10 @@
 use fastrand::Rng;
 
 use super::copy_window;
-use super::warp::{Affine, Tone, warp};
+use super::warp::{Tone, warp};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
+use crate::geometry::Affine;
 use crate::image::{Image, Mipmap};
 use crate::pyramid::{Computed, FeatureSpec};
 

@@ -2,15 +2,8 @@
 
 use fastrand::Rng;
 
+use crate::geometry::Affine;
 use crate::image::{Mipmap, Planes};
-
-/// A patch's pixel `(x, y)` shows the picture at `origin + x * across + y * down`.
-#[derive(Clone, Copy, Debug)]
-pub struct Affine {
-    pub origin: [f32; 2],
-    pub across: [f32; 2],
-    pub down: [f32; 2],
-}
 
 /// `blur` 1 keeps the patch as sharp as a pyramid level; 2 takes it from a copy half as large.
 pub fn warp(mipmap: &Mipmap, map: &Affine, blur: f32, width: usize, height: usize) -> Planes {

@@ -1,4 +1,4 @@
-use facefast_engine::cascade::{Hit, NO_FEATURE, SoftCascade, Trees};
+use facefast_engine::cascade::{Hit, NEIGHBORS, NO_FEATURE, SoftCascade, Trees};
 use facefast_engine::exec::Exec;
 use facefast_engine::pyramid::{Pyramid, SizeRange};
 use facefast_engine::simd::Isa;
@@ -15,7 +15,7 @@ fn random_trees(depth: usize, count: usize, rejection: i32, rng: &mut Rng) -> Tr
         features: (0..nodes).map(|_| pair()).collect(),
         thresholds: (0..nodes).map(|_| rng.i8(-30..60)).collect(),
         leaves: (0..nodes + count).map(|_| rng.i8(..)).collect(),
-        rejections: (0..count).map(|_| rejection + rng.i32(..80)).collect(),
+        rejections: (0..count).map(|_| rejection + rng.i32(0..80)).collect(),
     }
 }
 
@@ -52,7 +52,7 @@ fn scanning_gives_what_the_plain_trees_give() {
                 (0..rows * columns).map(|i| (i % columns, i / columns)).filter_map(plain).collect();
             for isa in Isa::available() {
                 assert!(
-                    cascade.scan(&cells, columns, rows, isa) == expected,
+                    cascade.scan(&cells, columns, rows, NEIGHBORS, isa) == expected,
                     "{isa:?}, depth {depth}"
                 );
             }
@@ -69,5 +69,30 @@ fn a_tree_that_reads_outside_the_window_is_refused() {
         let mut head = random_trees(2, 3, 0, &mut rng);
         head.features[4][side] = spec().count() as u16;
         assert!(SoftCascade::new(head, random_trees(3, 0, 0, &mut rng), &spec(), false).is_err());
+    }
+}
+
+#[test]
+fn thinning_keeps_the_windows_with_few_better_neighbors() {
+    let (mut rng, spec) = (Rng::with_seed(3), spec());
+    let picture = Picture::discs(90, 60, &mut rng);
+    let pyramid =
+        Pyramid::new(&spec, &picture.image(), SizeRange { min: 20.0, max: 20.0 }, Exec::serial())
+            .unwrap();
+    let (head, tail) = (random_trees(2, 30, -300, &mut rng), random_trees(3, 0, 0, &mut rng));
+    let (cascade, tile) =
+        (SoftCascade::new(head, tail, &spec, false).unwrap(), &pyramid.tiles()[0]);
+    let cells = pyramid.render(tile, Isa::best());
+    let scan =
+        |rivals| cascade.scan(&cells, tile.columns.len(), tile.rows.len(), rivals, Isa::best());
+    let all = scan(NEIGHBORS);
+    let better = |hit: &Hit| {
+        all.iter()
+            .filter(|o| o.x.abs_diff(hit.x).max(o.y.abs_diff(hit.y)) == 1 && o.score > hit.score)
+            .count()
+    };
+    for rivals in [0, 2] {
+        let expected: Vec<Hit> = all.iter().filter(|hit| better(hit) <= rivals).copied().collect();
+        assert!((1..all.len()).contains(&expected.len()) && scan(rivals) == expected);
     }
 }

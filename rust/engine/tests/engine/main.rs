@@ -4,5 +4,6 @@ mod boost;
 mod cascade;
 mod channels;
 mod merge;
+mod net;
 mod pyramid;
 mod support;

@@ -1,32 +1,13 @@
-//! Reads and checks an ACF model.
-
-use std::collections::BTreeMap;
+//! One view of a model, and its mirror image.
 
 use serde::Deserialize;
 
-use super::{Acf, Calibration, View};
 use crate::cascade::{SoftCascade, Trees};
+use crate::detector::Styles;
 use crate::error::{Result, ensure};
 use crate::geometry::Adjustment;
-use crate::merge::MergeSpec;
 use crate::model::ModelFile;
 use crate::pyramid::FeatureSpec;
-
-#[derive(Deserialize)]
-#[serde(tag = "kind", content = "detector", rename_all = "lowercase")]
-enum Header {
-    Acf(Settings),
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Settings {
-    features: FeatureSpec,
-    min_size: f32,
-    views: Vec<ViewSpec>,
-    merging: MergeSpec,
-    calibration: Calibration,
-}
 
 /// What a model knows of one view, apart from its trees.
 #[derive(Clone, Debug, Deserialize)]
@@ -42,13 +23,13 @@ pub struct ViewSpec {
     /// From the window's face square to a box in the style of the training data.
     pub adjustment: Adjustment,
     /// From that box to other annotation styles.
-    pub styles: BTreeMap<String, Adjustment>,
+    pub styles: Styles,
     /// The mean landmarks, from the box's centre, in units of its width and height.
     pub shape: Vec<[f32; 2]>,
 }
 
 impl ViewSpec {
-    fn check(&self, first: &Self) -> Result<()> {
+    pub(super) fn check(&self, first: &Self) -> Result<()> {
         ensure!(
             self.yaw.abs().max(self.roll.abs()) <= 180.0,
             Model,
@@ -60,16 +41,7 @@ impl ViewSpec {
             Model,
             "a view's score range is empty or huge"
         );
-        ensure!(
-            self.styles.values().chain([&self.adjustment]).all(Adjustment::is_sane),
-            Model,
-            "a view's box adjustment is out of range"
-        );
-        ensure!(
-            self.styles.keys().eq(first.styles.keys()),
-            Model,
-            "the views disagree on the styles"
-        );
+        ensure!(self.adjustment.is_sane(), Model, "a view's box adjustment is out of range");
         ensure!(
             [0, 5].contains(&self.shape.len())
                 && self.shape.len() == first.shape.len()
@@ -87,49 +59,49 @@ impl ViewSpec {
             yaw: -self.yaw,
             roll: 0.0 - self.roll,
             adjustment: self.adjustment.mirrored(),
-            styles: self
-                .styles
-                .iter()
-                .map(|(name, style)| (name.clone(), style.mirrored()))
-                .collect(),
+            styles: self.styles.mirrored(),
             shape: points.map(|&[x, y]| [-x, y]).collect(),
             ..*self
         }
     }
 }
 
-fn read_trees(file: &ModelFile, prefix: &str) -> Result<Trees> {
+pub struct View {
+    pub spec: ViewSpec,
+    /// The same trees under the rejection thresholds of each band of sizes.
+    pub cascades: Vec<SoftCascade>,
+}
+
+impl View {
+    /// The view whose arrays are named `view<index>.*`, as trained and mirrored.
+    pub fn load(
+        file: &ModelFile,
+        index: usize,
+        spec: &ViewSpec,
+        features: &FeatureSpec,
+        bands: usize,
+    ) -> Result<[Self; 2]> {
+        let view = |spec: ViewSpec, mirrored: bool| {
+            let cascade = |band| {
+                let [head, tail] = ["head", "tail"]
+                    .map(|part| read_trees(file, &format!("view{index}.{part}"), band, bands));
+                SoftCascade::new(head?, tail?, features, mirrored)
+            };
+            Ok(Self { spec, cascades: (0..bands).map(cascade).collect::<Result<_>>()? })
+        };
+        Ok([view(spec.clone(), false)?, view(spec.mirrored(), true)?])
+    }
+}
+
+fn read_trees(file: &ModelFile, prefix: &str, band: usize, bands: usize) -> Result<Trees> {
     let (leaves, shape) = file.array(&format!("{prefix}.leaves"))?;
+    let (rejections, _) = file.array(&format!("{prefix}.rejections"))?;
+    let count = rejections.len() / bands;
     Ok(Trees {
         depth: shape.last().map_or(0, |leaves| leaves.trailing_zeros() as usize),
         features: file.array(&format!("{prefix}.features"))?.0.as_chunks().0.to_vec(),
         thresholds: file.array(&format!("{prefix}.thresholds"))?.0,
         leaves,
-        rejections: file.array(&format!("{prefix}.rejections"))?.0,
+        rejections: rejections[band * count..][..count].to_vec(),
     })
-}
-
-impl Acf {
-    pub fn load(file: &ModelFile) -> Result<Self> {
-        let Header::Acf(Settings { features, min_size, views: specs, merging, calibration }) =
-            file.header()?;
-        features.check()?;
-        merging.check()?;
-        calibration.check()?;
-        ensure!((1.0..=1e6).contains(&min_size), Model, "min_size is out of range");
-        ensure!((1..=16).contains(&specs.len()), Model, "a model needs 1 to 16 views");
-        let mut views = Vec::new();
-        for (i, spec) in specs.iter().enumerate() {
-            spec.check(&specs[0])?;
-            let head = read_trees(file, &format!("view{i}.head"))?;
-            let tail = read_trees(file, &format!("view{i}.tail"))?;
-            for (spec, mirrored) in [(spec.clone(), false), (spec.mirrored(), true)] {
-                views.push(View {
-                    spec,
-                    cascade: SoftCascade::new(head.clone(), tail.clone(), &features, mirrored)?,
-                });
-            }
-        }
-        Ok(Self { features, min_size, views, merging, calibration })
-    }
 }

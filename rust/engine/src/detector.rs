@@ -1,0 +1,155 @@
+//! What every kind of model shares: loading, annotation styles and calibrated confidence.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::acf::{Acf, AcfSpec};
+use crate::error::{Result, ensure};
+use crate::exec::Exec;
+use crate::funnel::{Funnel, FunnelSpec};
+use crate::geometry::{Adjustment, Rect};
+use crate::image::Image;
+use crate::model::ModelFile;
+use crate::pyramid::SizeRange;
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", content = "detector", rename_all = "lowercase")]
+enum Header {
+    Acf(AcfSpec),
+    Funnel(FunnelSpec),
+}
+
+pub enum Kind {
+    Acf(Acf),
+    Funnel(Funnel),
+}
+
+pub struct Detector {
+    pub kind: Kind,
+    /// The default for the smallest face, in pixels.
+    pub min_size: f32,
+    calibration: Calibration,
+    /// For each view.
+    styles: Vec<Styles>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options<'a> {
+    pub sizes: SizeRange,
+    pub threshold: f32,
+    pub frontal_only: bool,
+    /// An annotation style of the model; `None` is that of its training data.
+    pub style: Option<&'a str>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Face {
+    pub rect: Rect,
+    pub score: f32,
+    /// Counts mirrored views too: an odd one is the mirror image of the one before.
+    pub view: usize,
+    pub landmarks: Vec<[f32; 2]>,
+    pub yaw: f32,
+    pub roll: f32,
+}
+
+impl Detector {
+    pub fn load(file: &ModelFile) -> Result<Self> {
+        let (min_size, calibration, kind) = match file.header()? {
+            Header::Acf(spec) => {
+                (spec.min_size, spec.calibration, Kind::Acf(Acf::load(file, spec)?))
+            }
+            Header::Funnel(spec) => {
+                (spec.min_size, spec.calibration, Kind::Funnel(Funnel::load(file, spec)?))
+            }
+        };
+        ensure!((1.0..=1e6).contains(&min_size), Model, "min_size is out of range");
+        ensure!(
+            calibration.knee >= 1e-9 && calibration.slope > 0.0,
+            Model,
+            "calibration must rise with the score"
+        );
+        let styles = match &kind {
+            Kind::Acf(acf) => acf.styles(),
+            Kind::Funnel(funnel) => funnel.styles(),
+        };
+        for Styles(own) in &styles {
+            ensure!(own.keys().eq(styles[0].0.keys()), Model, "the views disagree on the styles");
+            ensure!(own.values().all(Adjustment::is_sane), Model, "a style is out of range");
+        }
+        Ok(Self { kind, min_size, calibration, styles })
+    }
+
+    pub fn style_names(&self) -> Vec<String> {
+        self.styles[0].0.keys().cloned().collect()
+    }
+
+    pub fn landmark_count(&self) -> usize {
+        match &self.kind {
+            Kind::Acf(acf) => acf.landmark_count(),
+            Kind::Funnel(funnel) => funnel.landmark_count(),
+        }
+    }
+
+    /// The faces, the best first, with raw scores and unclipped boxes.
+    pub fn search(
+        &self,
+        image: &Image,
+        sizes: SizeRange,
+        frontal_only: bool,
+        exec: Exec,
+    ) -> Result<Vec<Face>> {
+        match &self.kind {
+            Kind::Acf(acf) => acf.search(image, sizes, frontal_only, exec),
+            Kind::Funnel(funnel) => funnel.search(image, sizes, frontal_only, exec),
+        }
+    }
+
+    /// The faces, the best first, with confidences as their scores.
+    pub fn detect(&self, image: &Image, options: &Options, exec: Exec) -> Result<Vec<Face>> {
+        if let Some(style) = options.style {
+            ensure!(
+                self.styles[0].0.contains_key(style),
+                Input,
+                "the model has no style {style:?}"
+            );
+        }
+        let mut faces = self.search(image, options.sizes, options.frontal_only, exec)?;
+        faces.retain_mut(|face| {
+            if let Some(style) = options.style {
+                face.rect = self.styles[face.view].0[style].apply(&face.rect);
+            }
+            face.rect = face.rect.clipped(image.width(), image.height());
+            face.score = self.calibration.confidence(face.score);
+            face.score >= options.threshold && face.rect.area() > 0.0
+        });
+        Ok(faces)
+    }
+}
+
+/// From a box in the style of the training data to each other annotation style.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Styles(BTreeMap<String, Adjustment>);
+
+impl Styles {
+    pub fn mirrored(&self) -> Self {
+        Self(self.0.iter().map(|(name, style)| (name.clone(), style.mirrored())).collect())
+    }
+}
+
+/// `confidence = sigmoid(slope * asinh(score / knee) + intercept)`.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Calibration {
+    knee: f64,
+    slope: f64,
+    intercept: f64,
+}
+
+impl Calibration {
+    fn confidence(&self, score: f32) -> f32 {
+        let logit = self.slope * (f64::from(score) / self.knee).asinh() + self.intercept;
+        (1.0 / (1.0 + (-logit).exp())) as f32
+    }
+}

@@ -1,0 +1,178 @@
+//! The default detector. A small soft cascade proposes; then nets look at what is left, each look
+//! giving a better score, box, pose and landmarks, and dropping more.
+
+pub mod crop;
+mod guess;
+mod suppress;
+
+pub use guess::{Guess, OUTPUTS};
+
+use serde::Deserialize;
+
+use crate::acf::{Scan, Scanner, ViewSpec};
+use crate::detector::{Calibration, Face, Styles};
+use crate::error::{Result, ensure};
+use crate::exec::Exec;
+use crate::geometry::Rect;
+use crate::image::{Image, Mipmap};
+use crate::merge::Candidate;
+use crate::model::ModelFile;
+use crate::net::{Net, NetSpec};
+use crate::pyramid::{FeatureSpec, Pyramid, SizeRange};
+use crop::Crop;
+use suppress::Suppression;
+
+/// The degrees of yaw that part the views, which annotation styles are fitted to. The first two
+/// views are frontal.
+const VIEW_LIMITS: [f32; 3] = [15.0, 35.0, 60.0];
+pub const VIEWS: usize = VIEW_LIMITS.len() + 1;
+
+/// Looks for one thread to take at a time.
+const BATCH: usize = 8;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FunnelSpec {
+    pub min_size: f32,
+    pub calibration: Calibration,
+    proposer: ProposerSpec,
+    nets: Vec<NetSpec>,
+    /// A crop's side, in face heights.
+    context: f32,
+    looks: Vec<Look>,
+    landmarks: bool,
+    styles: [Styles; VIEWS],
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ProposerSpec {
+    features: FeatureSpec,
+    views: Vec<ViewSpec>,
+    bands: Vec<f32>,
+    suppression: Suppression,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Look {
+    net: usize,
+    mirrored: bool,
+    /// A guess that scores this much already is left as it is.
+    settled: f32,
+    /// The shares of the earlier score, and of the earlier box and points, in the new ones.
+    keep_score: f32,
+    keep_shape: f32,
+    threshold: f32,
+    suppression: Suppression,
+}
+
+pub struct Funnel {
+    proposer: Scanner,
+    suppression: Suppression,
+    pub nets: Vec<Net<OUTPUTS>>,
+    context: f32,
+    looks: Vec<Look>,
+    landmarks: bool,
+    styles: [Styles; VIEWS],
+}
+
+impl Funnel {
+    pub fn load(file: &ModelFile, spec: FunnelSpec) -> Result<Self> {
+        let FunnelSpec { proposer, nets, context, looks, landmarks, styles, .. } = spec;
+        let ProposerSpec { features, views, bands, suppression } = proposer;
+        ensure!(!features.channels.needs_color(), Model, "a proposer's channels must be grey");
+        ensure!((1.0..=3.0).contains(&context), Model, "context must be 1 to 3");
+        ensure!(nets.len().max(looks.len()) <= 8, Model, "a funnel has at most 8 nets and 8 looks");
+        suppression.check()?;
+        for look in &looks {
+            look.suppression.check()?;
+            let shares =
+                [look.keep_score, look.keep_shape].iter().all(|share| (0.0..=1.0).contains(share));
+            ensure!(
+                look.net < nets.len() && shares,
+                Model,
+                "a look names no net, or keeps too much"
+            );
+        }
+        let net = |(i, net)| Net::load(file, &format!("net{i}"), net);
+        let nets = nets.iter().enumerate().map(net).collect::<Result<_>>()?;
+        let proposer = Scanner::load(file, features, &views, bands)?;
+        Ok(Self { proposer, suppression, nets, context, looks, landmarks, styles })
+    }
+
+    pub fn styles(&self) -> Vec<Styles> {
+        self.styles.iter().flat_map(|styles| [styles.clone(), styles.mirrored()]).collect()
+    }
+
+    pub fn landmark_count(&self) -> usize {
+        if self.landmarks { 5 } else { 0 }
+    }
+
+    pub fn search(
+        &self,
+        image: &Image,
+        sizes: SizeRange,
+        frontal_only: bool,
+        exec: Exec,
+    ) -> Result<Vec<Face>> {
+        let mut faces: Vec<Face> =
+            self.guesses(image, sizes, exec)?.iter().map(|guess| self.describe(guess)).collect();
+        // A look may have moved a box far from the size that was proposed.
+        let heights = sizes.min / 1.5..=sizes.max * 1.2;
+        faces.retain(|face| {
+            heights.contains(&face.rect.height()) && !(frontal_only && face.view >= 4)
+        });
+        Ok(faces)
+    }
+
+    /// What is left after the last look, the best first.
+    pub fn guesses(&self, image: &Image, sizes: SizeRange, exec: Exec) -> Result<Vec<Guess>> {
+        let pyramid = Pyramid::new(&self.proposer.features, image, sizes, exec)?;
+        let propose = |Candidate { rect, score, view, .. }| Guess {
+            center: rect.center().into(),
+            size: [rect.width(), rect.height()],
+            roll: self.proposer.views[view].spec.roll.to_radians(),
+            score,
+            ..Guess::default()
+        };
+        let proposals: Vec<Guess> =
+            self.proposer.scan(&pyramid, Scan::default(), exec).into_iter().map(propose).collect();
+        let mut guesses = self.suppression.apply(&proposals);
+        for look in &self.looks {
+            exec.map(guesses.chunks_mut(BATCH).collect(), |batch| {
+                self.look(look, (image, &pyramid.mipmap), batch, exec);
+            });
+            guesses.retain(|guess| guess.score >= look.threshold);
+            guesses = look.suppression.apply(&guesses);
+        }
+        Ok(guesses)
+    }
+
+    fn look(&self, look: &Look, picture: (&Image, &Mipmap), guesses: &mut [Guess], exec: Exec) {
+        let net = &self.nets[look.net];
+        let (mut crop, mut scratch) = (Crop::new(net.spec.side, net.spec.color), net.scratch());
+        for guess in guesses.iter_mut().filter(|guess| guess.score < look.settled) {
+            let map = guess.frame(look.mirrored).square(self.context, crop.side);
+            crop.read(exec.isa, picture, &map, 1.0, &Rect::EVERYWHERE);
+            let outputs =
+                net.run(exec.isa, &mut scratch, |input| crop.standardize(exec.isa, input));
+            let seen = guess.corrected(outputs, look.mirrored);
+            let score = seen.score + look.keep_score * (guess.score - seen.score);
+            *guess = Guess { score, ..seen.toward(guess, look.keep_shape) };
+        }
+    }
+
+    fn describe(&self, guess: &Guess) -> Face {
+        let yaw = guess.yaw.to_degrees();
+        Face {
+            rect: guess.rect(),
+            score: guess.score,
+            view: 2 * VIEW_LIMITS.partition_point(|&limit| limit < yaw.abs())
+                + usize::from(yaw < 0.0),
+            landmarks: guess.points[..self.landmark_count()].to_vec(),
+            yaw,
+            roll: guess.roll.to_degrees(),
+        }
+    }
+}
