@@ -5,7 +5,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 __all__ = [
+    "CROP_DEVIATION",
+    "CROP_MEAN",
     "FORMAT_VERSION",
+    "FUNNEL_VIEWS",
     "NO_FEATURE",
     "SCORE_UNIT",
     "Booster",
@@ -13,12 +16,16 @@ __all__ = [
     "Model",
     "ModelError",
     "__version__",
+    "crops",
     "instruction_sets",
     "tree_outputs",
 ]
 
 __version__: str
+CROP_DEVIATION: float
+CROP_MEAN: int
 FORMAT_VERSION: int
+FUNNEL_VIEWS: int
 NO_FEATURE: int
 SCORE_UNIT: float
 
@@ -49,6 +56,10 @@ class Model:
         isa: str | None = None,
     ) -> NDArray[np.float32]: ...
     def search(self, pixels: NDArray[np.uint8]) -> NDArray[np.float32]: ...
+    def guesses(self, pixels: NDArray[np.uint8], min_size: float) -> NDArray[np.float32]: ...
+    def outputs(
+        self, net: int, crops: NDArray[np.uint8], isa: str | None = None
+    ) -> NDArray[np.float32]: ...
     def mine(
         self,
         pixels: NDArray[np.uint8],
@@ -90,6 +101,9 @@ class Booster:
         self, depth: int, candidates: NDArray[np.uint16], samples: int, learning_rate: float
     ) -> tuple[list[list[int]], list[int], list[int], float]: ...
 
+def crops(
+    pixels: NDArray[np.uint8], samples: NDArray[np.float32], context: float, side: int, color: bool
+) -> NDArray[np.uint8]: ...
 def tree_outputs(
     samples: NDArray[np.uint8],
     features: NDArray[np.uint16],

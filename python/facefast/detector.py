@@ -5,14 +5,18 @@ from __future__ import annotations
 import json
 import math
 import os
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any, Literal, TypedDict, Unpack
 
 from facefast import models
 from facefast.faces import Faces
-from facefast.image import ImageLike, load
+from facefast.image import ImageLike, Pixels, load
+from facefast.rotations import check_rotations, search_turned
 
 ChannelOrder = Literal["rgb", "bgr"]
+
+_UPRIGHT: tuple[int, ...] = (0,)
 
 
 class Options(TypedDict, total=False):
@@ -21,6 +25,7 @@ class Options(TypedDict, total=False):
     threshold: float
     landmarks: int
     views: Literal["all", "frontal"]
+    rotations: Sequence[int]
     style: str | None
     threads: int | None
 
@@ -36,6 +41,8 @@ class Detector:
         threshold: the lowest confidence to report.
         landmarks: the number of points on each face.
         views: "frontal" looks for near-frontal faces alone, which is quicker.
+        rotations: the angles at which faces may lie, among 0, 90, 180 and 270 degrees clockwise.
+            Each costs one more search.
         style: a benchmark's box convention, from `styles`; by default the training data's.
         threads: the most threads for one picture; by default all cores.
     """
@@ -49,6 +56,7 @@ class Detector:
         threshold: float = 0.5,
         landmarks: int = 5,
         views: Literal["all", "frontal"] = "all",
+        rotations: Sequence[int] = _UPRIGHT,
         style: str | None = None,
         threads: int | None = None,
     ) -> None:
@@ -63,6 +71,7 @@ class Detector:
         self.threshold = _number("threshold", threshold, 0, 1)
         _one_of("landmarks", landmarks, [5])
         _one_of("views", views, ["all", "frontal"])
+        self.rotations = _UPRIGHT if rotations is _UPRIGHT else check_rotations(rotations)
         if style is not None:
             _one_of("style", style, [None, *self.styles])
         if threads is not None and not (isinstance(threads, Integral) and 1 <= threads < 2**31):
@@ -85,9 +94,15 @@ class Detector:
         `channel_order` describes an array: pass "bgr" for a frame from OpenCV.
         """
         _one_of("channel_order", channel_order, ["rgb", "bgr"])
+        pixels, bgr = load(image), channel_order == "bgr" and hasattr(image, "shape")
+        if self.rotations == _UPRIGHT:
+            return self._search(pixels, bgr)
+        return search_turned(pixels, self.rotations, lambda turned: self._search(turned, bgr))
+
+    def _search(self, pixels: Pixels, bgr: bool) -> Faces:
         table = self._model.detect(
-            load(image),
-            channel_order == "bgr" and hasattr(image, "shape"),
+            pixels,
+            bgr,
             (self.min_size, self.max_size),
             self.threshold,
             self.views == "frontal",
@@ -105,7 +120,7 @@ class Detector:
         self.__dict__.update(state, _model=models.Model(state["_model"]))
 
     def __repr__(self) -> str:
-        shown = ("min_size", "max_size", "threshold", "views", "style", "threads")
+        shown = ("min_size", "max_size", "threshold", "views", "rotations", "style", "threads")
         options = ", ".join(f"{name}={getattr(self, name)!r}" for name in shown)
         return f"Detector({os.fspath(self.model)!r}, {options})"
 

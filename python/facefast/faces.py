@@ -10,6 +10,7 @@ from typing import Any, SupportsIndex, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from facefast.alignment import aligned
 from facefast.image import ImageLike, Pixels, load
 
 
@@ -23,8 +24,13 @@ class Face:
     yaw: float
     roll: float
 
-    def crop(self, image: ImageLike) -> Pixels:
-        """A copy of the pixels that the box touches."""
+    def crop(self, image: ImageLike, *, align: bool = False, size: int = 112) -> Pixels:
+        """A copy of the pixels that the box touches.
+
+        With `align`, the upright square of `size` pixels that recognition models expect.
+        """
+        if align:
+            return aligned(load(image), self.landmarks, size)
         left, top, right, bottom = self.box
         return load(image)[int(top) : math.ceil(bottom), int(left) : math.ceil(right)].copy()
 
@@ -61,7 +67,7 @@ class Faces:
         return (self[i] for i in range(len(self)))
 
     @overload
-    def __getitem__(self, index: slice | list[int] | NDArray[Any]) -> Faces: ...
+    def __getitem__(self, index: slice | list[int] | NDArray[Any]) -> Faces: ...  # type: ignore[overload-overlap]
     @overload
     def __getitem__(self, index: SupportsIndex) -> Face: ...
     def __getitem__(self, index: Any) -> Face | Faces:

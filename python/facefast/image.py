@@ -96,7 +96,9 @@ def _to_bytes(array: NDArray[Any]) -> Pixels:
     # Resizing and filtering leave floats a little outside their range.
     slack = 0.25 if kind == "f" else 0.0
     for top in tops:
-        if -slack * top <= low and high <= (1 + slack) * top:
+        # Values from -1 to 1 are a net's input, and must not pass for a very dark picture.
+        fits = -slack * top <= low and high <= (1 + slack) * top
+        if fits and (low >= 0 or top == 1 or high > 16):
             scaled = np.multiply(array, 255 / top, dtype=np.float32)
             return np.asarray(np.rint(scaled.clip(0, 255, out=scaled), out=scaled), np.uint8)
     ranges = " or ".join(f"0 to {top}" for top in tops)

@@ -27,6 +27,7 @@ def register(add_parser: Callable[..., ArgumentParser]) -> None:
     add("--min-size", type=float, metavar="PX", help="the height of the smallest face to find")
     add("--max-size", type=float, metavar="PX", help="the height of the largest face to find")
     add("--threshold", type=float, default=0.5, help="the lowest confidence to report (0.5)")
+    add("--sideways", action="store_true", help="also find faces on their side or upside down")
     add("--threads", type=int, metavar="N", help="the most threads to use (all cores)")
     add("--draw", type=Path, metavar="FOLDER", help="save each photo there with its faces marked")
     add("--overwrite", action="store_true", help="replace drawings of an earlier run")
@@ -35,7 +36,9 @@ def register(add_parser: Callable[..., ArgumentParser]) -> None:
 
 def run(options: Namespace) -> int:
     names = ("min_size", "max_size", "threshold", "threads")
-    detector = Detector(options.model, **{name: getattr(options, name) for name in names})
+    settings = {name: getattr(options, name) for name in names}
+    rotations = (0, 90, 180, 270) if options.sideways else (0,)
+    detector = Detector(options.model, rotations=rotations, **settings)
     drawings = _drawing_paths(options.photos, options.draw) if options.draw else {}
     status = 0
     for photo in options.photos:

@@ -19,7 +19,7 @@ def register(add_parser: Callable[..., ArgumentParser]) -> None:
     add("recipe", metavar="RECIPE", help="a TOML file, or the name of a shipped recipe")
     add("--data", type=Path, default=Path(), help="the folder that the recipe's paths count from")
     add("--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
-    add("--checkpoints", type=Path, metavar="FOLDER", help="by default, a folder beside MODEL")
+    add("--checkpoints", type=Path, metavar="FOLDER", help="by default, checkpoints/ beside MODEL")
     add("--overwrite", action="store_true", help="replace MODEL if it exists")
     add("--quiet", action="store_true", help="show no progress")
     parser.set_defaults(run=run)
@@ -38,7 +38,8 @@ def run(options: Namespace) -> int:
             progress=not options.quiet,
         )
     except ModuleNotFoundError as error:
-        complain(f"{error.name} is missing: install facefast with its `train` extra")
+        extra = "train-nets" if error.name == "torch" else "train"
+        complain(f"{error.name} is missing: install facefast with its `{extra}` extra")
         return FAILED
     print(options.output)
     return 0

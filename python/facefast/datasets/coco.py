@@ -1,4 +1,4 @@
-"""COCO JSON, with the optional fields `keypoints` (5 or 68), `yaw` and `source`."""
+"""COCO JSON, with the optional fields `keypoints` (5 or 68), `yaw`, `subsets` and `source`."""
 
 from __future__ import annotations
 
@@ -47,6 +47,7 @@ class _Annotation(BaseModel):
     iscrowd: bool | None = False
     keypoints: Annotated[list[FiniteFloat], AfterValidator(_five_or_68)] | None = None
     yaw: FiniteFloat | None = None
+    subsets: list[str] = []
 
 
 class _Coco(BaseModel):
@@ -54,8 +55,11 @@ class _Coco(BaseModel):
     annotations: list[_Annotation]
 
 
-def read_coco(path: Path) -> list[Photo]:
-    """The photos of an annotation file. File names count from the file's folder."""
+def read_coco(path: Path, subset: str | None = None) -> list[Photo]:
+    """The photos of an annotation file. File names count from the file's folder.
+
+    With a `subset`, such as WIDER's "easy", faces that do not list it become regions to ignore.
+    """
     try:
         coco = _Coco.model_validate(json.loads(path.read_bytes()))
     except ValidationError as error:
@@ -71,6 +75,8 @@ def read_coco(path: Path) -> list[Photo]:
     for i, label in enumerate(coco.annotations):
         if label.image_id not in known:
             raise DatasetError(f"{path}: annotations[{i}]: no image has the id {label.image_id}")
+        if subset is not None and subset not in label.subsets:
+            label.iscrowd = True
         labels[label.image_id].append(label)
     photos = [_photo(path.parent, image, labels[image.id]) for image in coco.images]
     for i, photo in enumerate(photos):

@@ -19,7 +19,6 @@ from facefast.datasets.fddb import FddbPhoto
 from facefast.detector import Detector
 from facefast.image import load
 
-
 # How far, in pixels, the outline of a drawn ellipse reaches past its radii.
 _OUTLINE = 0.4
 

@@ -5,9 +5,14 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from facefast.train.acf.recipe import AcfRecipe
 from facefast.train.acf.run import train_acf
+from facefast.train.corpus import Corpus
 from facefast.train.files import write_atomically
-from facefast.train.recipe import RecipeError, read_recipe
+from facefast.train.funnel.run import train_funnel
+from facefast.train.recipe import RecipeError
+from facefast.train.recipes import read_recipe
+from facefast.train.styles import read_style
 
 __all__ = ["RecipeError", "train"]
 
@@ -27,7 +32,7 @@ def train(
         recipe: a TOML file, or the name of a shipped model to use its recipe.
         data: the folder that the recipe's paths count from.
         checkpoints: where finished rounds are kept, so that a second call resumes; by default
-            a folder beside `output`.
+            the folder `checkpoints` beside `output`.
         overwrite: whether `output` may exist already.
     """
     settings, output = read_recipe(recipe), Path(output)
@@ -36,6 +41,13 @@ def train(
     if output.exists() and not overwrite:
         raise FileExistsError(f"{output} exists: choose another name, or ask to overwrite it")
     output.parent.mkdir(parents=True, exist_ok=True)
-    folder = Path(checkpoints) if checkpoints else output.with_name(f"{output.stem}.checkpoints")
-    write_atomically(output, train_acf(settings, Path(data), folder, progress))
+    folder = Path(checkpoints) if checkpoints else output.with_name("checkpoints")
+    folder.mkdir(parents=True, exist_ok=True)
+    styles = {name: read_style(style, Path(data)) for name, style in settings.styles.items()}
+    corpus = Corpus(settings.data, Path(data), progress)
+    if isinstance(settings, AcfRecipe):
+        draft = train_acf(settings, corpus, folder)
+    else:
+        draft = train_funnel(settings, corpus, folder)
+    write_atomically(output, draft.finish(styles))
     return output

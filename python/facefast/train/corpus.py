@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -65,8 +66,7 @@ class Corpus:
         self.photos = [photo for photos in sets.values() for photo in photos]
         if not any(len(photo.boxes) for photo in self.photos):
             raise DatasetError(f"{', '.join(data.faces)}: no face is labelled")
-        draws = np.array([zlib.crc32(photo.source.encode()) / 2**32 for photo in self.photos])
-        self.held_out = draws < data.validation
+        self.held_out = np.array([is_held_out(photo, data.validation) for photo in self.photos])
         self.faces = _face_table(self.photos)
         self._cache: dict[int, Pixels] = {}
         self.sizes = np.zeros((len(self.photos), 2), np.float32)
@@ -95,8 +95,17 @@ class Corpus:
                     bar.update()
                     yield result
 
+    def report(self, line: str) -> None:
+        if self.progress:
+            tqdm.write(line, sys.stderr)
+
     def bar(self, title: str, total: int) -> tqdm[Any]:
         return tqdm(desc=title, total=total, leave=False, disable=not self.progress)
+
+
+def is_held_out(photo: Photo, share: float) -> bool:
+    """Whether a photo is kept from training. Its name alone decides, whatever else is added."""
+    return zlib.crc32(photo.source.encode()) / 2**32 < share
 
 
 def rows_by_photo(photo: NDArray[np.intp]) -> list[tuple[int, slice]]:

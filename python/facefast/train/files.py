@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import zlib
@@ -13,7 +14,9 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from facefast._native import FORMAT_VERSION
+from facefast._native import FORMAT_VERSION, __version__
+
+Arrays = dict[str, NDArray[Any]]
 
 
 def pack_model(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> bytes:
@@ -23,6 +26,12 @@ def pack_model(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) ->
     checksum = zlib.crc32(b"".join([text.encode(), *(a.tobytes() for a in tensors.values())]))
     tensors["checksum"] = np.array([checksum], np.uint32)
     return safetensors.numpy.save(tensors, metadata={"facefast": text})
+
+
+def checkpoint_path(folder: Path, name: str, *causes: Any) -> Path:
+    """Named after all that the checkpoint depends on, so that another run's is never taken."""
+    digest = hashlib.sha256(json.dumps([__version__, *causes]).encode()).hexdigest()
+    return folder / f"{name}-{digest[:16]}.safetensors"
 
 
 def write_atomically(path: Path, data: bytes) -> None:

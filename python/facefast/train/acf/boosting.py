@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from facefast._native import Booster
 from facefast.train.acf.candidates import draw_candidates
 from facefast.train.acf.forest import Forest
-from facefast.train.recipe import Boosting
+from facefast.train.acf.recipe import Boosting
 
 # The share of samples that all get the top weight.
 _CAPPED = 0.03
@@ -58,6 +58,8 @@ def grow(
         else:
             part, depth, width, rate = "tail", settings.depth, tried, settings.learning_rate
         candidates = draw_candidates(window, width, forest.nodes(), settings.differences, rng)
-        *tree, factor = booster.step(depth, candidates, settings.split_samples, rate)
-        forest.append(part, *tree)
+        nodes, thresholds, leaves, factor = booster.step(
+            depth, candidates, settings.split_samples, rate
+        )
+        forest.append(part, nodes, thresholds, leaves)
         yield factor

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from facefast._native import Features, ModelError
+from facefast.train.acf.recipe import AcfRecipe
 from facefast.train.corpus import Corpus
-from facefast.train.recipe import Recipe, RecipeError
+from facefast.train.recipe import RecipeError
 
 _PHOTOS = 400
 
 
-def feature_settings(recipe: Recipe) -> dict[str, Any]:
+def feature_settings(recipe: AcfRecipe) -> dict[str, Any]:
     """The settings as the engine reads them, checked, with every lambda 0."""
     channels = recipe.channels
     colors = {"none": 0, "gray": 1}.get(channels.color, 3)

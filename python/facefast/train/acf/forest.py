@@ -55,5 +55,5 @@ class Forest:
         return np.asarray(self._outputs(windows).sum(axis=1, dtype=np.int32) / SCORE_UNIT)
 
     def with_rejections(self, rejections: NDArray[np.int32]) -> dict[str, NDArray[Any]]:
-        head, tail = np.split(rejections, [self.count("head")])
+        head, tail = np.split(rejections, [self.count("head")], axis=1)
         return {**self.arrays, "head.rejections": head, "tail.rejections": tail}

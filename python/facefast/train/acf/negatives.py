@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from facefast._native import Features, Model
 from facefast.datasets.photo import Floats
 from facefast.image import Pixels
+from facefast.train.acf.recipe import AcfRecipe
 from facefast.train.corpus import Corpus, rows_by_photo
-from facefast.train.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ def mine(
     corpus: Corpus,
     photos: NDArray[np.intp],
     model: Model,
-    recipe: Recipe,
+    recipe: AcfRecipe,
     limit: int,
     rng: np.random.Generator,
 ) -> Mined:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from facefast._native import Features
 from facefast.datasets.photo import Floats
+from facefast.train.acf.recipe import AcfRecipe
 from facefast.train.corpus import Corpus, FaceTable, rows_by_photo
-from facefast.train.recipe import Recipe, RecipeError
+from facefast.train.recipe import RecipeError
 
 
-def faces_of_view(corpus: Corpus, recipe: Recipe, view: int, held_out: bool) -> FaceTable:
+def faces_of_view(corpus: Corpus, recipe: AcfRecipe, view: int, held_out: bool) -> FaceTable:
     """The faces, mirrored or not, that lie in a view's range of yaw and are large enough."""
     faces, (low, high) = corpus.faces, recipe.views[view].yaw
     smallest = recipe.augmentation.min_height * recipe.window.face_height
@@ -28,7 +31,7 @@ def faces_of_view(corpus: Corpus, recipe: Recipe, view: int, held_out: bool) -> 
 def sample_positives(
     corpus: Corpus,
     features: Features,
-    recipe: Recipe,
+    recipe: AcfRecipe,
     faces: FaceTable,
     roll: float,
     count: int,
@@ -48,7 +51,7 @@ def sample_positives(
     return windows
 
 
-def _aligned(faces: FaceTable, share: float) -> tuple[Floats, Floats]:
+def _aligned(faces: FaceTable, share: float) -> tuple[NDArray[Any], NDArray[Any]]:
     """Centres and heights, moved by `share` from the boxes toward what the landmarks suggest."""
     center, height = (faces.boxes[:, :2] + faces.boxes[:, 2:]) / 2, faces.sizes[:, 1:]
     known = ~np.isnan(faces.shape).any(axis=(1, 2))
@@ -68,7 +71,7 @@ def _aligned(faces: FaceTable, share: float) -> tuple[Floats, Floats]:
 
 
 def _augment(
-    faces: FaceTable, photo_sizes: Floats, turn: float, recipe: Recipe, rng: np.random.Generator
+    faces: FaceTable, photo_sizes: Floats, turn: float, recipe: AcfRecipe, rng: np.random.Generator
 ) -> Floats:
     """A row for each face, in the order of the engine's `Sample`."""
     n, settings, pyramid = len(faces), recipe.augmentation, recipe.pyramid

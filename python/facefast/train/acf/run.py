@@ -1,8 +1,7 @@
-"""The training loop: rounds of mining and boosting, then thresholds, styles and calibration."""
+"""The training loop: rounds of mining and boosting, then the thresholds."""
 
 from __future__ import annotations
 
-import hashlib
 import json
 import math
 from collections.abc import Sequence
@@ -11,24 +10,19 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
-from numpy.typing import NDArray
-from tqdm import tqdm
 
-from facefast._native import SCORE_UNIT, Features, Model, __version__
-from facefast.datasets import Photo
-from facefast.evaluate import voc
-from facefast.image import load
+from facefast._native import SCORE_UNIT, Features
 from facefast.train.acf.boosting import grow, start_booster
 from facefast.train.acf.features import feature_settings, fit_lambdas
 from facefast.train.acf.forest import Forest
 from facefast.train.acf.negatives import Mined, mine
 from facefast.train.acf.positives import faces_of_view, sample_positives
-from facefast.train.acf.styles import fit_style, read_style
+from facefast.train.acf.recipe import AcfRecipe, Cascade
 from facefast.train.acf.thresholds import learn_rejections
-from facefast.train.calibration import IDENTITY, fit_calibration
-from facefast.train.corpus import Corpus, FaceTable
-from facefast.train.files import pack_model, write_atomically
-from facefast.train.recipe import Cascade, Recipe
+from facefast.train.acf.views import mean_face
+from facefast.train.corpus import Corpus
+from facefast.train.draft import Draft
+from facefast.train.files import Arrays, checkpoint_path, write_atomically
 
 # Mining has thresholds of its own, so that the recipe's can change without training again. Each
 # view takes the first that lets enough false positives through, since looser ones are slower.
@@ -38,20 +32,17 @@ _MINING = [Cascade(floor=floor, miss_rate=0.4 * floor) for floor in (0.25, 0.18,
 _FEWEST_PHOTOS, _PHOTOS_A_TREE, _TRIAL_PHOTOS = 400, 60, 250
 
 # The settings that only the last stage reads: changing them keeps the checkpoints.
-_FINISHING = {"description", "min_size", "cascade", "merging", "styles"}
+_FINISHING = {"description", "min_size", "cascade", "rivals", "merging", "styles"}
 
 
-def train_acf(recipe: Recipe, root: Path, checkpoints: Path, progress: bool) -> bytes:
-    """The bytes of the trained model."""
-    feature_settings(recipe)
-    styles = {name: read_style(style, root) for name, style in recipe.styles.items()}
-    trainer = Trainer(recipe, Corpus(recipe.data, root, progress))
+def train_acf(recipe: AcfRecipe, corpus: Corpus, checkpoints: Path) -> Draft:
+    trainer = Trainer(recipe, corpus)
     trainer.boost(checkpoints)
-    return trainer.finish(styles)
+    return trainer.draft([recipe.cascade] * len(recipe.views))
 
 
 class Trainer:
-    def __init__(self, recipe: Recipe, corpus: Corpus) -> None:
+    def __init__(self, recipe: AcfRecipe, corpus: Corpus) -> None:
         self.recipe, self.corpus = recipe, corpus
         views = range(len(recipe.views))
         self.faces = [faces_of_view(corpus, recipe, view, held_out=False) for view in views]
@@ -72,21 +63,18 @@ class Trainer:
         return np.random.default_rng([self.recipe.seed, *stage])
 
     def _checkpoint(self, folder: Path, round_: int) -> Path:
-        """Named after all that the round depends on, so other runs' rounds are never taken."""
         recipe = self.recipe.model_dump(exclude=_FINISHING)
         recipe["boosting"]["rounds"] = rounds = self.recipe.boosting.rounds[: round_ + 1]
-        key = json.dumps([__version__, self.corpus.fingerprint, recipe]).encode()
-        return folder / f"{rounds[-1]}-trees-{hashlib.sha256(key).hexdigest()[:16]}.safetensors"
+        return checkpoint_path(folder, f"{rounds[-1]}-trees", self.corpus.fingerprint, recipe)
 
     def boost(self, checkpoints: Path) -> None:
-        checkpoints.mkdir(parents=True, exist_ok=True)
         for round_, trees in enumerate(self.recipe.boosting.rounds):
             path = self._checkpoint(checkpoints, round_)
             if path.exists():
                 saved = safetensors.numpy.load(path.read_bytes())
                 for view, forest in enumerate(self.forests):
                     forest.arrays = {name: saved[f"view{view}.{name}"] for name in forest.arrays}
-                self._report(f"{trees} trees: resumed from {path}")
+                self.corpus.report(f"{trees} trees: resumed from {path}")
                 continue
             mined = self._mine(self._rng(2, round_))
             for view in range(len(self.forests)):
@@ -96,14 +84,12 @@ class Trainer:
 
     def _mine(self, rng: np.random.Generator) -> Mined:
         views, steps = len(self.forests), np.zeros(len(self.forests), int)
-        trees, training = (
-            max(f.count() for f in self.forests),
-            np.flatnonzero(~self.corpus.held_out),
-        )
+        trees = max(forest.count() for forest in self.forests)
+        training = np.flatnonzero(~self.corpus.held_out)
         photos = rng.permutation(training)[: _FEWEST_PHOTOS + _PHOTOS_A_TREE * trees]
         trial, wanted = photos[:_TRIAL_PHOTOS], self.recipe.boosting.negatives
         for _ in _MINING:
-            model = Model(self._pack(*self._cascades([_MINING[step] for step in steps])))
+            model = self.draft([_MINING[step] for step in steps]).model()
             limit = max(self.recipe.boosting.negatives_a_photo // 2, -(-wanted // len(photos)))
             counts = mine(self.corpus, trial, model, self.recipe, limit, rng).counts(views)
             if not (short := counts / len(trial) < wanted / len(photos)).any():
@@ -115,7 +101,9 @@ class Trainer:
         forest, settings, features = self.forests[view], self.recipe.boosting, self.features
         negatives, least = mined.fetch(features, view, settings.negatives)
         if not (count := len(negatives)):
-            self._report(f"{trees} trees, view {view}: no false positive is left to learn from")
+            self.corpus.report(
+                f"{trees} trees, view {view}: no false positive is left to learn from"
+            )
             return
         faces, roll = self.faces[view], self.recipe.views[view].roll
         positives = sample_positives(
@@ -129,88 +117,48 @@ class Trainer:
             for factor in grow(forest, booster, trees, features.shape, settings, rng):
                 log_loss += math.log(factor)
                 bar.update()
-        self._report(
+        self.corpus.report(
             f"{trees} trees, view {view}: {count} negatives, loss times {math.exp(log_loss):.3g}"
         )
 
-    def _report(self, line: str) -> None:
-        if self.corpus.progress:
-            tqdm.write(line)
-
-    def _cascades(self, cascades: list[Cascade]) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-        """The detector's settings and arrays, with thresholds but no styles or calibration."""
+    def scanner(self, bands: Sequence[Sequence[Cascade | None]]) -> tuple[dict[str, Any], Arrays]:
+        """The features, views and trees. Each band of sizes has a cascade for each view, or None
+        to leave that view out."""
         views, arrays = [], []
-        for view, (forest, cascade) in enumerate(zip(self.forests, cascades, strict=True)):
-            rejections, low, high = np.zeros(0, np.int32), 0, 0
+        for view, forest in enumerate(self.forests):
+            rejections = np.full((len(bands), forest.count()), np.iinfo(np.int32).max, np.int32)
+            low = high = 0
             if forest.count():
                 traces = forest.traces(self.validation[view])
-                rejections = learn_rejections(traces, cascade.floor, cascade.miss_rate)
-                low, high = int(rejections[-1]), int(traces[:, -1].max())
+                for row, band in zip(rejections, bands, strict=True):
+                    if cascade := band[view]:
+                        row[:] = learn_rejections(traces, cascade.floor, cascade.miss_rate)
+                high = int(traces[:, -1].max())
+                low = min(int(rejections[:, -1].min()), high)
             arrays.append(forest.with_rejections(rejections))
             views.append(
                 {
                     "frontal": self.recipe.views[view].frontal,
                     "score_range": [low / SCORE_UNIT, (high + 1) / SCORE_UNIT],
                     "styles": {},
-                    **_mean_face(self.faces[view], self.recipe.views[view].roll),
+                    **mean_face(self.faces[view], self.recipe.views[view].roll),
                 }
             )
         if not all(view["shape"] for view in views):
             views = [{**view, "shape": []} for view in views]
+        return {"features": self.settings, "views": views}, _by_view(arrays)
+
+    def draft(self, cascades: Sequence[Cascade]) -> Draft:
+        scanner, arrays = self.scanner([cascades])
         detector = {
-            "features": self.settings,
+            **scanner,
             "min_size": self.recipe.min_size or self.recipe.window.face_height,
-            "views": views,
+            "rivals": self.recipe.rivals,
             "merging": self.recipe.merging.model_dump(),
-            "calibration": IDENTITY,
         }
-        return detector, _by_view(arrays)
-
-    def _pack(self, detector: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> bytes:
-        header = {
-            "kind": "acf",
-            "detector": detector,
-            "recipe": self.recipe.model_dump(),
-            "trained_on": self.corpus.summary,
-        }
-        return pack_model(header, arrays)
-
-    def finish(self, styles: dict[str, Sequence[Photo]]) -> bytes:
-        detector, arrays = self._cascades([self.recipe.cascade] * len(self.forests))
-        model, corpus = Model(self._pack(detector, arrays)), self.corpus
-        for name, photos in styles.items():
-            found = corpus.map(
-                f"fitting style {name}", lambda p: model.search(load(p.path)), photos
-            )
-            adjustments = fit_style(photos, list(found), len(self.forests))
-            for view, adjustment in zip(detector["views"], adjustments, strict=True):
-                view["styles"][name] = adjustment
-
-        def judge(photo: int) -> NDArray[Any]:
-            found = model.search(corpus.pixels(photo))
-            return np.column_stack([found[:, 4], voc.match(found[:, :4], corpus.photos[photo])])
-
-        held_out = np.flatnonzero(corpus.held_out).tolist()
-        scores, outcomes = np.concatenate(list(corpus.map("calibrating", judge, held_out))).T
-        counted = outcomes != voc.IGNORED
-        detector["calibration"] = fit_calibration(scores[counted], outcomes[counted] == voc.TRUE)
-        return self._pack(detector, arrays)
+        styles = [view["styles"] for view in scanner["views"]]
+        return Draft(self.recipe, self.corpus, detector, arrays, styles)
 
 
-def _by_view(views: list[dict[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
+def _by_view(views: list[Arrays]) -> Arrays:
     return {f"view{i}.{name}": a for i, arrays in enumerate(views) for name, a in arrays.items()}
-
-
-def _mean_face(faces: FaceTable, roll: float) -> dict[str, Any]:
-    """A view's yaw, the proportions of its box, and its mean shape if its faces have points."""
-    width, height = faces.sizes.T
-    aspect = round(float(np.median(width / height).clip(0.2, 3)), 4)
-    shapes = faces.shape[~np.isnan(faces.shape).any(axis=(1, 2))].astype(np.float64)
-    cos, sin = math.cos(math.radians(roll)), math.sin(math.radians(roll))
-    shapes = shapes @ np.array([[cos, sin * aspect], [-sin / aspect, cos]])
-    return {
-        "roll": roll,
-        "yaw": round(float(faces.yaw.mean()), 1),
-        "adjustment": {"dx": 0, "dy": 0, "width": aspect, "height": 1},
-        "shape": shapes.mean(axis=0).round(4).tolist() if len(shapes) else [],
-    }

@@ -1,0 +1,57 @@
+"""Finds faces in a picture that may lie on its side, by searching turned copies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facefast.faces import Faces
+from facefast.image import Pixels
+
+# Two boxes are one face if they share more than this much of the smaller.
+_SAME_FACE = 0.5
+
+
+def check_rotations(rotations: Iterable[int]) -> tuple[int, ...]:
+    angles = list(rotations) if isinstance(rotations, Iterable) else []
+    if not angles or any(angle not in (0, 90, 180, 270) for angle in angles):
+        raise ValueError(f"rotations must list some of 0, 90, 180 and 270, not {rotations!r}")
+    return tuple(sorted({int(angle) for angle in angles}))
+
+
+def search_turned(
+    pixels: Pixels, rotations: tuple[int, ...], search: Callable[[Pixels], Faces]
+) -> Faces:
+    """A face found at two angles is reported at the one that gives it more confidence."""
+    parts = []
+    for angle in rotations:
+        turned = np.ascontiguousarray(np.rot90(pixels, angle // 90))
+        parts.append(_turned_back(search(turned), angle, turned.shape[:2]))
+    faces = Faces(
+        **{name: np.concatenate([vars(p)[name] for p in parts]) for name in vars(parts[0])}
+    )
+    part = np.repeat(np.arange(len(parts)), [len(found) for found in parts])
+    order = np.argsort(-faces.confidence, kind="stable")
+    faces, part = faces[order], part[order]
+    low, high = faces.xyxy[:, :2], faces.xyxy[:, 2:]
+    areas, kept = (high - low).prod(axis=1), np.ones(len(faces), bool)
+    for i in range(len(faces)):
+        if kept[i]:
+            shared = (np.minimum(high[i], high) - np.maximum(low[i], low)).clip(0).prod(axis=1)
+            same = (shared > _SAME_FACE * np.minimum(areas[i], areas)) & (part != part[i])
+            kept[i + 1 :] &= ~same[i + 1 :]
+    return faces[kept]
+
+
+def _turned_back(faces: Faces, angle: int, shape: tuple[int, ...]) -> Faces:
+    def back(points: NDArray[np.float32]) -> NDArray[np.float32]:
+        for turn in range(angle // 90):
+            points = np.stack([shape[turn % 2] - points[..., 1], points[..., 0]], axis=-1)
+        return points
+
+    boxes = np.sort(back(faces.xyxy.reshape(-1, 2, 2)), axis=1).reshape(-1, 4)
+    roll = (faces.roll + angle + 180) % 360 - 180
+    return replace(faces, xyxy=boxes, landmarks=back(faces.landmarks), roll=roll)

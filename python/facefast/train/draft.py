@@ -1,0 +1,62 @@
+"""The last step for every kind of model: annotation styles and calibration."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facefast._native import Model
+from facefast.datasets import Photo
+from facefast.evaluate import voc
+from facefast.image import load
+from facefast.train.calibration import IDENTITY, fit_calibration
+from facefast.train.corpus import Corpus
+from facefast.train.files import Arrays, pack_model
+from facefast.train.recipe import Recipe
+from facefast.train.styles import fit_style
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A model that runs, but gives raw scores and its training data's boxes alone."""
+
+    recipe: Recipe
+    corpus: Corpus
+    detector: dict[str, Any]
+    arrays: Arrays
+    styles: list[dict[str, Any]]
+    """The table inside `detector` that holds each view's styles."""
+
+    def pack(self, calibration: Mapping[str, float] = IDENTITY) -> bytes:
+        header = {
+            "kind": self.recipe.kind,
+            "detector": {**self.detector, "calibration": calibration},
+            "recipe": self.recipe.model_dump(),
+            "trained_on": self.corpus.summary,
+        }
+        return pack_model(header, self.arrays)
+
+    def model(self) -> Model:
+        return Model(self.pack())
+
+    def finish(self, styles: Mapping[str, Sequence[Photo]]) -> bytes:
+        """The bytes of the model file."""
+        model, corpus = self.model(), self.corpus
+        for name, photos in styles.items():
+            found = corpus.map(f"fitting {name}", lambda p: model.search(load(p.path)), photos)
+            adjustments = fit_style(photos, list(found), len(self.styles))
+            for table, adjustment in zip(self.styles, adjustments, strict=True):
+                table[name] = adjustment
+
+        def judge(photo: int) -> NDArray[Any]:
+            found = model.search(corpus.pixels(photo))
+            return np.column_stack([found[:, 4], voc.match(found[:, :4], corpus.photos[photo])])
+
+        held_out = np.flatnonzero(corpus.held_out).tolist()
+        scores, outcomes = np.concatenate(list(corpus.map("calibrating", judge, held_out))).T
+        counted = outcomes != voc.IGNORED
+        return self.pack(fit_calibration(scores[counted], outcomes[counted] == voc.TRUE))

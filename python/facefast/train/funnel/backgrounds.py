@@ -1,0 +1,76 @@
+"""The false guesses that reach a net, and how hard it finds each."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from facefast._native import Model
+from facefast.datasets.photo import Floats, Photo
+from facefast.evaluate.voc import intersection, iou
+from facefast.train.corpus import Corpus
+
+# A guess is false if it overlaps no face more than this.
+_MAX_OVERLAP = 0.27
+
+# Each photo is searched as it is and turned, since a turned photo has other false guesses.
+_QUARTER_TURNS = (0, 2, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Backgrounds:
+    photo: NDArray[np.intp]
+    frames: Floats
+    """Rows of centre, height, and roll in radians."""
+    hardness: Floats
+    """About the highest chance of a face that the net has lately given each."""
+
+    def draw(self, count: int, rng: np.random.Generator) -> NDArray[np.intp]:
+        weights = np.sqrt(self.hardness.astype(np.float64) + 0.002)
+        return rng.choice(len(weights), count, p=weights / weights.sum())
+
+    def remember(self, rows: NDArray[np.intp], scores: Floats) -> None:
+        chances = 1 / (1 + np.exp(-scores.clip(-30, 30)))
+        self.hardness[rows] = np.maximum(chances, 0.4 * self.hardness[rows])
+
+
+def find_backgrounds(
+    corpus: Corpus, funnel: Model, min_size: float, count: int, rng: np.random.Generator
+) -> Backgrounds:
+    """At most `count` false guesses of a funnel in the training photos, the likelier first."""
+    photos = np.flatnonzero(~corpus.held_out)
+    min_sizes = min_size * 2 ** rng.uniform(-0.25, 0.25, (len(corpus.photos), len(_QUARTER_TURNS)))
+    most = 20 * count // len(photos) + 1
+
+    def search(photo: int) -> Floats:
+        passes = zip(_QUARTER_TURNS, min_sizes[photo], strict=True)
+        rows = np.concatenate([_guesses(funnel, corpus, photo, *each) for each in passes])
+        rows = rows[_is_false(rows, corpus.photos[photo])]
+        return rows[np.argsort(-rows[:, 4], kind="stable")[:most]]
+
+    found = list(corpus.map("finding false guesses", search, photos.tolist()))
+    photo, rows = np.repeat(photos, [len(rows) for rows in found]), np.concatenate(found)
+    best = np.argsort(-rows[:, 4] - rng.gumbel(size=len(rows)), kind="stable")[:count]
+    return Backgrounds(photo[best], rows[best, :4], np.full(len(best), 0.05, np.float32))
+
+
+def _guesses(funnel: Model, corpus: Corpus, photo: int, turns: int, min_size: float) -> Floats:
+    """The guesses in a turned copy, as they lie in the photo itself."""
+    turned = np.asarray(Image.fromarray(corpus.pixels(photo)).rotate(90 * turns, expand=True))
+    rows = funnel.guesses(turned, min_size)
+    middle = complex(*turned.shape[1::-1]) / 2
+    center = (rows[:, 0] + 1j * rows[:, 1] - middle) * 1j**turns + complex(*corpus.sizes[photo]) / 2
+    rows[:, 0], rows[:, 1] = center.real, center.imag
+    rows[:, 3] += turns * np.pi / 2
+    return rows
+
+
+def _is_false(guesses: Floats, photo: Photo) -> NDArray[np.bool_]:
+    half = guesses[:, 2:3] * np.float32(0.45)
+    boxes = np.hstack([guesses[:, :2] - half, guesses[:, :2] + half])
+    overlap = iou(boxes, np.concatenate([photo.boxes, photo.ignored])).max(axis=1, initial=0)
+    ignored = intersection(boxes, photo.ignored).max(axis=1, initial=0) / (2 * half[:, 0]) ** 2
+    return np.asarray((overlap <= _MAX_OVERLAP) & (ignored <= 0.5))
