@@ -1,0 +1,54 @@
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import skimage.data
+from PIL import Image
+
+from facefast.models import SHIPPED
+from support import ASTRONAUT_BOX, ASTRONAUT_POINTS, TINY_RECIPE
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The labelled photos, laid out as docs/training.md describes."""
+    folder = os.environ.get("FACEFAST_DATA")
+    if not folder:
+        pytest.skip("needs the labelled photos: set FACEFAST_DATA to their folder")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def astronaut():
+    """NASA's public-domain portrait of Eileen Collins."""
+    pixels = skimage.data.astronaut()
+    pixels.flags.writeable = False
+    return pixels
+
+
+@pytest.fixture(params=list(SHIPPED))
+def model(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def tiny_data(tmp_path_factory, astronaut):
+    """A folder with a recipe and a data set that trains in seconds: one face in many places."""
+    folder = tmp_path_factory.mktemp("tiny")
+    rng = np.random.default_rng(0)
+    images, annotations = [], []
+    for i in range(40):
+        scale, corner = rng.uniform(0.35, 0.8), rng.integers(0, [150, 40])
+        photo = Image.fromarray(astronaut).crop((*corner, 512, 512))
+        photo.resize([round(side * scale) for side in photo.size]).save(folder / f"{i}.jpg")
+        box = (np.reshape(ASTRONAUT_BOX, (2, 2)) - corner) * scale
+        points = np.column_stack([(ASTRONAUT_POINTS - corner) * scale, np.full(5, 2)])
+        images.append({"id": i, "file_name": f"{i}.jpg"})
+        annotations.append(
+            {"image_id": i, "bbox": [*box[0], *box[1] - box[0]], "keypoints": list(points.flat)}
+        )
+    (folder / "faces.json").write_text(json.dumps({"images": images, "annotations": annotations}))
+    (folder / "tiny.toml").write_text(TINY_RECIPE)
+    return folder

@@ -1,0 +1,85 @@
+import contextlib
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+import facefast
+from facefast import models
+from facefast.train.files import pack_model
+from facefast.train.recipes import read_recipe
+
+
+def unpack(model):
+    loaded = models.load(model)
+    arrays = safetensors.numpy.load(loaded.data)
+    del arrays["checksum"]
+    return json.loads(loaded.header), arrays
+
+
+def places(node):
+    """Every container and key in a JSON document."""
+    for key in node if isinstance(node, dict) else range(len(node)):
+        yield node, key
+        if isinstance(node[key], dict | list):
+            yield from places(node[key])
+
+
+def test_a_shipped_model_carries_its_shipped_recipe(model):
+    recipe = read_recipe("acf" if model == "default" else model)
+    assert facefast.Detector(model).info["recipe"] == recipe.model_dump(mode="json")
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda data: b"", "not a model file"),
+        (lambda data: data[: len(data) // 2], "cut off"),
+        (lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:], "checksum"),
+        (lambda data: safetensors.numpy.save({"a": np.zeros(1)}), "not a facefast model"),
+        (lambda data: pack_model({"format_version": 99}, {}), "upgrade facefast"),
+    ],
+)
+def test_a_damaged_model_names_the_file_and_the_cause(tmp_path, damage, words):
+    path = tmp_path / "mine.safetensors"
+    path.write_bytes(damage(models.load("acf").data))
+    with pytest.raises(facefast.ModelError, match=f"mine.safetensors.*{words}"):
+        facefast.Detector(path)
+
+
+def test_an_edited_model_is_refused_or_runs_without_a_panic(astronaut, model):
+    rng, refused = np.random.default_rng(0), 0
+    picture = astronaut[40:200:3, 150:300:3].copy()
+    for _ in range(150):
+        header, arrays = unpack(model)
+        if rng.random() < 0.7:
+            options = list(places(header["detector"]))
+            node, key = options[rng.integers(len(options))]
+            node[key] = [0, 1, -1, 3, 0.5, 64, 10**9, 1e30, "x", [], None][rng.integers(11)]
+        else:
+            name = sorted(arrays)[rng.integers(len(arrays))]
+            arrays[name] = [arrays[name][1:], np.full_like(arrays[name], 127)][rng.integers(2)]
+        try:
+            edited = models.Model(pack_model(header, arrays))
+        except facefast.ModelError:
+            refused += 1
+            continue
+        with contextlib.suppress(ValueError):
+            assert np.isfinite(edited.detect(picture, False, (32, 1e9), 0, False, None, 1)).all()
+    assert 30 < refused < 150
+
+
+def test_a_changed_file_is_read_again(tmp_path):
+    path = tmp_path / "mine.safetensors"
+    for name in ("acf", "acf-multiscale"):
+        path.write_bytes(models.load(name).data)
+        assert facefast.Detector(path).info == facefast.Detector(name).info
+
+
+def test_the_stub_matches_the_native_module(tmp_path):
+    command = [sys.executable, "-m", "mypy.stubtest", "facefast._native"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 0, done.stdout

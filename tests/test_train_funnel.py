@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+import skimage.data
+import torch
+
+import facefast
+from facefast import _native
+from facefast.train import RecipeError, train
+from facefast.train.funnel import fitting
+from facefast.train.funnel.network import Network
+from support import ASTRONAUT_BOX, ASTRONAUT_POINTS, overlap
+
+RECIPE = """
+base = "default"
+data = { faces = ["faces.json"], validation = 0.25 }
+proposer.boosting = { rounds = [2, 6], positives = 600, negatives = 1500, split_samples = 1500 }
+nets = [
+    { side = 16, layers = [[4, 2, 16], [3, 2, 16], [3, 1, 32]], samples = 9000, batch = 64, learning_rate = 0.08 },
+    { side = 20, color = true, layers = [[4, 2, 16], [3, 2, 32], [4, 1, 48]], samples = 24000, batch = 64, learning_rate = 0.08 },
+]
+"""  # noqa: E501
+
+
+def trained(data, folder, text=RECIPE):
+    (folder / "recipe.toml").write_text(text)
+    return train(folder / "recipe.toml", data, folder / "model.safetensors", progress=False)
+
+
+@pytest.fixture(scope="module")
+def tiny(tiny_data, tmp_path_factory):
+    """The model, and each floating-point net with some of its crops."""
+    quantized, networks = Network.quantized, []
+
+    def spy(network, crops):
+        networks.append((network, crops[::10].copy()))
+        return quantized(network, crops)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Network, "quantized", spy)
+        return trained(tiny_data, tmp_path_factory.mktemp("funnel")), networks
+
+
+def test_a_tiny_funnel_finds_its_face(tiny, astronaut):
+    face = facefast.detect(astronaut, tiny[0])[0]
+    assert overlap(face.box, ASTRONAUT_BOX) > 0.7
+    assert np.abs(face.landmarks - ASTRONAUT_POINTS).max() < 10
+    assert len(facefast.detect(skimage.data.brick(), tiny[0])) == 0
+
+
+def test_the_kernels_give_the_trained_networks_outputs(tiny):
+    path, networks = tiny
+    model = _native.Model(path.read_bytes())
+    assert len(networks) == 2
+    for index, (network, crops) in enumerate(networks):
+        with torch.no_grad():
+            expected = network(crops).numpy()
+        first, *others = (model.outputs(index, crops, isa) for isa in _native.instruction_sets())
+        assert (np.abs(first - expected).mean(axis=0) < 0.04 * expected.std(axis=0)).all()
+        assert all(np.array_equal(first, other) for other in others)
+
+
+def test_an_interrupted_run_resumes_to_the_same_model(tiny, tiny_data, tmp_path, monkeypatch):
+    descend, calls = fitting.descend, []
+
+    def interrupted_once(*arguments):
+        calls.append(arguments[3])
+        if len(calls) == 5:
+            raise KeyboardInterrupt
+        return descend(*arguments)
+
+    monkeypatch.setattr(fitting, "descend", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        trained(tiny_data, tmp_path)
+    assert trained(tiny_data, tmp_path).read_bytes() == tiny[0].read_bytes()
+    assert len(calls) == 7
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (RECIPE.replace("side = 16", "side = 32"), "end in one pixel"),
+        (RECIPE + "looks = [{ net = 2 }]", "net that is not there"),
+        (RECIPE + 'proposer.channels.color = "luv"', "gray"),
+        (RECIPE.replace('"default"', '"best"'), "base must be"),
+    ],
+)
+def test_a_bad_recipe_names_its_fault(text, words, tiny_data, tmp_path):
+    with pytest.raises(RecipeError, match=words):
+        trained(tiny_data, tmp_path, text)
