@@ -41,23 +41,10 @@ impl Crop {
         blur: f32,
         bounds: &Rect,
     ) {
-        dispatch!(isa, _simd => sample(gray, map, blur, bounds, self.side, &mut self.gray));
-        // Colour changes slowly, so one pixel of the picture will do for four of the crop.
-        let limits = [
-            [bounds.x0, bounds.x1, image.width() as f32],
-            [bounds.y0, bounds.y1, image.height() as f32],
-        ];
-        for (y, rows) in self.colors.chunks_exact_mut(2 * self.side).enumerate() {
-            let (above, below) = rows.split_at_mut(self.side);
-            for (x, pair) in above.as_chunks_mut().0.iter_mut().enumerate() {
-                let at = map.apply([x, y].map(|n| (2 * n + 1) as f32));
-                let [x, y] = [0, 1].map(|i| {
-                    at[i].min(limits[i][1]).max(limits[i][0]).min(limits[i][2] - 1.0) as usize
-                });
-                *pair = [image.pixel(x, y); 2];
-            }
-            below.copy_from_slice(above);
-        }
+        dispatch!(isa, _simd => {
+            sample(gray, map, blur, bounds, self.side, &mut self.gray);
+            sample_colors(image, map, bounds, self.side, &mut self.colors);
+        });
     }
 
     /// Writes the net's input, in 7 bits, standardised by the middle, where the face is.
@@ -136,5 +123,32 @@ fn sample(mipmap: &Mipmap, map: &Affine, blur: f32, bounds: &Rect, side: usize, 
                 [corners[0][x], corners[1][x]].map(|pair| blend(pair & 255, pair >> 8, fx));
             *out = blend(above, below, fy) as u8;
         }
+    }
+}
+
+/// Colour changes slowly, so the nearest pixel of the picture does for four of the crop.
+#[inline(always)]
+fn sample_colors(image: &Image, map: &Affine, bounds: &Rect, side: usize, out: &mut [[u8; 3]]) {
+    let limits = [(bounds.x0, bounds.x1, image.width()), (bounds.y0, bounds.y1, image.height())];
+    for (y, rows) in out.chunks_exact_mut(2 * side).enumerate() {
+        let mut places = [[0_u32; MAX_SIDE / 2]; 2];
+        for (axis, (places, (low, high, length))) in places.iter_mut().zip(limits).enumerate() {
+            let last = high.min(length as f32 - 1.0).max(0.0);
+            let first = low.max(0.0).min(last);
+            for (x, place) in (0_i32..).zip(&mut places[..(side / 2).next_multiple_of(8)]) {
+                let at = map.origin[axis]
+                    + (2 * x + 1) as f32 * map.across[axis]
+                    + (2 * y + 1) as f32 * map.down[axis];
+                let at = if at > first { at } else { first };
+                // SAFETY: the value is from `first` to `last`, which lie within a side's length.
+                let at: i32 = unsafe { (if at < last { at } else { last }).to_int_unchecked() };
+                *place = (at as u32).min(length as u32 - 1);
+            }
+        }
+        let (above, below) = rows.split_at_mut(side);
+        for ((pair, &x), &y) in above.as_chunks_mut().0.iter_mut().zip(&places[0]).zip(&places[1]) {
+            *pair = [image.pixel(x as usize, y as usize); 2];
+        }
+        below.copy_from_slice(above);
     }
 }

@@ -37,17 +37,19 @@ impl Suppression {
         order.sort_by(|&a, &b| guesses[b].score.total_cmp(&guesses[a].score));
         let neighbors = Neighbors::new(rects.iter().copied());
         let (mut gone, mut kept) = (vec![false; guesses.len()], Vec::new());
+        let least = if self.inside < 1.0 { 0.0 } else { self.overlap };
         for best in order {
             if std::mem::replace(&mut gone[best], true) {
                 continue;
             }
             let (mut mean, mut total) = (guesses[best], 1.0);
-            neighbors.around(&rects[best], |i| {
+            neighbors.around(&rects[best], least, |i| {
                 if gone[i] {
                     return;
                 }
                 let overlap = rects[best].iou(&rects[i]);
-                gone[i] = overlap > self.overlap || rects[best].iom(&rects[i]) > self.inside;
+                gone[i] =
+                    overlap > self.overlap || rects[best].iom(&rects[i]).min(1.0) > self.inside;
                 let alike =
                     overlap > self.overlap.max(0.5) && (guesses[i].roll - mean.roll).abs() < 0.4;
                 if alike && self.softness > 0.0 {

@@ -71,7 +71,7 @@ impl MergeSpec {
             }
             let leader = &candidates[best];
             let (mut strongest, mut corners, mut total) = (leader, [0.0; 4], 0.0);
-            neighbors.around(&leader.rect, |i| {
+            neighbors.around(&leader.rect, 0.0, |i| {
                 let other = &candidates[i];
                 if !suppressed[i] && leader.rect.iou(&other.rect) > self.overlap {
                     let weight = f64::from(other.normalized) + 1e-6;

@@ -9,6 +9,10 @@ pub struct Neighbors {
     classes: Vec<u32>,
 }
 
+fn size_class(side: f32) -> u32 {
+    (side as u32).clamp(1, 1 << 29).ilog2() + 1
+}
+
 fn grid(coordinate: f32, class: u32) -> i32 {
     (coordinate.floor() as i32) >> class
 }
@@ -16,7 +20,7 @@ fn grid(coordinate: f32, class: u32) -> i32 {
 impl Neighbors {
     pub fn new(rects: impl Iterator<Item = Rect>) -> Self {
         let key = |rect: Rect| {
-            let class = (rect.width().max(rect.height()) as u32).clamp(1, 1 << 29).ilog2() + 1;
+            let class = size_class(rect.width().max(rect.height()));
             (class, grid(rect.y0, class), grid(rect.x0, class))
         };
         let mut entries: Vec<_> = rects.map(key).zip(0..).collect();
@@ -27,8 +31,11 @@ impl Neighbors {
     }
 
     /// Calls `visit` with the index of every box that overlaps `rect`, and of some that do not.
-    pub fn around(&self, rect: &Rect, mut visit: impl FnMut(usize)) {
-        for &class in &self.classes {
+    /// Boxes too small or too large for an intersection over union of `least` may be left out.
+    pub fn around(&self, rect: &Rect, least: f32, mut visit: impl FnMut(usize)) {
+        let side = rect.width().max(rect.height());
+        let alike = size_class(0.99 * side * least)..=size_class(1.01 * side / least);
+        for &class in self.classes.iter().filter(|class| alike.contains(class)) {
             let (left, right) = (grid(rect.x0, class) - 1, grid(rect.x1, class));
             for row in grid(rect.y0, class) - 1..=grid(rect.y1, class) {
                 let first = self.entries.partition_point(|(key, _)| *key < (class, row, left));

@@ -30,7 +30,7 @@ impl Reranking {
     ) -> Vec<f32> {
         let total_around = |own: &Candidate, value: fn(&Candidate) -> f32| {
             let mut total = 0.0;
-            neighbors.around(&own.rect, |i| {
+            neighbors.around(&own.rect, overlap, |i| {
                 total += if own.rect.iou(&candidates[i].rect) > overlap {
                     value(&candidates[i])
                 } else {

@@ -7,11 +7,23 @@ use super::{LANES, Simd, Taps};
 
 /// Proof that the CPU has AVX2.
 #[derive(Clone, Copy, Debug)]
-pub struct Avx2(());
+pub struct Avx2 {
+    vnni: bool,
+}
 
 impl Avx2 {
     pub fn detect() -> Option<Self> {
-        is_x86_feature_detected!("avx2").then_some(Self(()))
+        is_x86_feature_detected!("avx2").then_some(Self { vnni: false })
+    }
+
+    /// The same, with AVX-512 VNNI for convolutions.
+    pub fn detect_vnni() -> Option<Self> {
+        let vnni = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni");
+        Self::detect().filter(|_| vnni).map(|_| Self { vnni })
+    }
+
+    pub fn has_vnni(self) -> bool {
+        self.vnni
     }
 
     /// Runs `body`, compiled with AVX2 as far as it is inlined.

@@ -32,6 +32,8 @@ impl Isa {
     pub fn available() -> impl Iterator<Item = Self> {
         [
             #[cfg(target_arch = "x86_64")]
+            Avx2::detect_vnni().map(Self::Avx2),
+            #[cfg(target_arch = "x86_64")]
             Avx2::detect().map(Self::Avx2),
             #[cfg(target_arch = "aarch64")]
             Some(Self::Neon(Neon)),
@@ -48,6 +50,8 @@ impl Isa {
     pub fn name(self) -> &'static str {
         match self {
             Self::Portable(_) => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(cpu) if cpu.has_vnni() => "vnni",
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(_) => "avx2",
             #[cfg(target_arch = "aarch64")]

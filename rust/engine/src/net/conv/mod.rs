@@ -8,6 +8,8 @@ mod avx2;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
+#[cfg(target_arch = "x86_64")]
+mod vnni;
 
 use crate::error::{Result, ensure};
 use crate::simd::Isa;
@@ -32,6 +34,8 @@ struct Line([[i8; STEP]; BLOCK]);
 
 struct Block {
     lines: Vec<Line>,
+    #[cfg(target_arch = "x86_64")]
+    runs: Vec<u8>,
     biases: [i32; BLOCK],
     scales: [f32; BLOCK],
 }
@@ -76,8 +80,11 @@ impl Conv {
                     |channel: usize, i: usize| weights.values[(first + channel) * patch + at + i];
                 Line(std::array::from_fn(|channel| std::array::from_fn(|i| weight(channel, i))))
             };
+            let lines: Vec<Line> = (0..patch).step_by(STEP).map(line).collect();
             Block {
-                lines: (0..patch).step_by(STEP).map(line).collect(),
+                #[cfg(target_arch = "x86_64")]
+                runs: avx2::runs(&lines),
+                lines,
                 biases: std::array::from_fn(|i| weights.biases[first + i]),
                 scales: std::array::from_fn(|i| weights.scales[first + i]),
             }
@@ -107,6 +114,9 @@ impl Conv {
         let output = &mut output.as_chunks_mut().0[..self.patches.len() * self.blocks.len()];
         match isa {
             Isa::Portable(_) => portable::run(self, input, output),
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: the CPU has VNNI, and `input` is whole, so it holds every step of every patch.
+            Isa::Avx2(cpu) if cpu.has_vnni() => unsafe { vnni::run(self, input, output) },
             #[cfg(target_arch = "x86_64")]
             // SAFETY: the CPU has AVX2, and `input` is whole, so it holds every step of every patch.
             Isa::Avx2(_) => unsafe { avx2::run(self, input, output) },
