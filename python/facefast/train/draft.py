@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -59,4 +60,6 @@ class Draft:
         held_out = np.flatnonzero(corpus.held_out).tolist()
         scores, outcomes = np.concatenate(list(corpus.map("calibrating", judge, held_out))).T
         counted = outcomes != voc.IGNORED
-        return self.pack(fit_calibration(scores[counted], outcomes[counted] == voc.TRUE))
+        calibration = fit_calibration(scores[counted], outcomes[counted] == voc.TRUE)
+        calibration["intercept"] -= math.log(self.recipe.false_weight)
+        return self.pack(calibration)

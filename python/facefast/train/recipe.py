@@ -35,5 +35,6 @@ class Recipe(Section):
     description: str = ""
     seed: Annotated[int, Field(ge=0)] = 0
     min_size: Annotated[float, Field(ge=1)] | None = None
+    false_weight: Annotated[float, Field(ge=0.01, le=100)] = 1
     data: Data
     styles: dict[str, Style] = {}

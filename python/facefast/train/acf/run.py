@@ -32,7 +32,7 @@ _MINING = [Cascade(floor=floor, miss_rate=0.4 * floor) for floor in (0.25, 0.18,
 _FEWEST_PHOTOS, _PHOTOS_A_TREE, _TRIAL_PHOTOS = 400, 60, 250
 
 # The settings that only the last stage reads: changing them keeps the checkpoints.
-_FINISHING = {"description", "min_size", "cascade", "rivals", "merging", "styles"}
+_FINISHING = {"description", "min_size", "false_weight", "cascade", "rivals", "merging", "styles"}
 
 
 def train_acf(recipe: AcfRecipe, corpus: Corpus, checkpoints: Path) -> Draft:

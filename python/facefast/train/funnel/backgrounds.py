@@ -28,6 +28,9 @@ class Backgrounds:
     hardness: Floats
     """About the highest chance of a face that the net has lately given each."""
 
+    def __len__(self) -> int:
+        return len(self.photo)
+
     def draw(self, count: int, rng: np.random.Generator) -> NDArray[np.intp]:
         weights = np.sqrt(self.hardness.astype(np.float64) + 0.002)
         return rng.choice(len(weights), count, p=weights / weights.sum())
@@ -38,11 +41,16 @@ class Backgrounds:
 
 
 def find_backgrounds(
-    corpus: Corpus, funnel: Model, min_size: float, count: int, rng: np.random.Generator
+    corpus: Corpus, funnel: Model, count: int, judged: bool, rng: np.random.Generator
 ) -> Backgrounds:
-    """At most `count` false guesses of a funnel in the training photos, the likelier first."""
+    """At most `count` false guesses of a funnel in the training photos, the likelier first.
+
+    They are `judged` if the funnel ends in the net that will learn from them.
+    """
     photos = np.flatnonzero(~corpus.held_out)
-    min_sizes = min_size * 2 ** rng.uniform(-0.25, 0.25, (len(corpus.photos), len(_QUARTER_TURNS)))
+    min_sizes = funnel.min_size * 2 ** rng.uniform(
+        -0.25, 0.25, (len(corpus.photos), len(_QUARTER_TURNS))
+    )
     most = 20 * count // len(photos) + 1
 
     def search(photo: int) -> Floats:
@@ -54,7 +62,11 @@ def find_backgrounds(
     found = list(corpus.map("finding false guesses", search, photos.tolist()))
     photo, rows = np.repeat(photos, [len(rows) for rows in found]), np.concatenate(found)
     best = np.argsort(-rows[:, 4] - rng.gumbel(size=len(rows)), kind="stable")[:count]
-    return Backgrounds(photo[best], rows[best, :4], np.full(len(best), 0.05, np.float32))
+    pool = Backgrounds(photo[best], rows[best, :4].copy(), np.full(len(best), 0.05, np.float32))
+    if judged:
+        pool.hardness[:] = 0
+        pool.remember(np.arange(len(pool)), rows[best, 4])
+    return pool
 
 
 def _guesses(funnel: Model, corpus: Corpus, photo: int, turns: int, min_size: float) -> Floats:

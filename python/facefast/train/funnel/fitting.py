@@ -9,13 +9,15 @@ import numpy as np
 import safetensors.numpy
 import torch
 
+from facefast._native import Model
 from facefast.train.corpus import Corpus
 from facefast.train.files import Arrays, write_atomically
-from facefast.train.funnel.backgrounds import Backgrounds
+from facefast.train.funnel.backgrounds import Backgrounds, find_backgrounds
 from facefast.train.funnel.descent import descend
 from facefast.train.funnel.network import Network
 from facefast.train.funnel.recipe import FunnelRecipe
 from facefast.train.funnel.samples import Samples, draw_samples
+from facefast.train.recipe import RecipeError
 
 _ROUND_BYTES = 1_400_000_000
 _FEWEST_ROUNDS = 3
@@ -23,39 +25,78 @@ _SMALLEST_FACE = 14
 _QUANTIZING_CROPS = 4000
 
 
-def fit_net(
-    corpus: Corpus,
-    recipe: FunnelRecipe,
-    index: int,
-    pool: Backgrounds,
-    checkpoint: Path,
-    rng: Callable[[int], np.random.Generator],
-) -> Arrays:
-    """The net's arrays for the engine. `rng` gives each round a stream of its own."""
-    net, faces = recipe.nets[index], corpus.faces
-    faces = faces[~corpus.held_out[faces.photo] & (faces.sizes[:, 1] >= _SMALLEST_FACE)]
-    with torch.random.fork_rng([]):
-        torch.manual_seed(recipe.seed)
-        network = Network(net)
-    rounds, first = max(_FEWEST_ROUNDS, -(-net.samples * net.inputs // _ROUND_BYTES)), 0
-    count = max(net.samples // rounds, net.batch)
-    if checkpoint.exists():
-        saved = safetensors.numpy.load(checkpoint.read_bytes())
-        first, pool.hardness[:] = int(saved.pop("rounds")[0]), saved.pop("hardness")
-        network.load_state_dict({name: torch.tensor(array) for name, array in saved.items()})
-        corpus.report(f"net {index}: resumed after round {first} from {checkpoint}")
+class Fitter:
+    """`funnel` makes the model to mine with: up to this net, or with it if given its arrays."""
 
-    def draw(count: int, stream: np.random.Generator) -> Samples:
-        return draw_samples(corpus, faces, pool, net, recipe.context, count, stream)
+    def __init__(
+        self,
+        corpus: Corpus,
+        recipe: FunnelRecipe,
+        index: int,
+        funnel: Callable[[Arrays | None], Model],
+    ) -> None:
+        self.corpus, self.recipe, self.index, self.funnel = corpus, recipe, index, funnel
+        self.net, faces = recipe.nets[index], corpus.faces
+        self.faces = faces[~corpus.held_out[faces.photo] & (faces.sizes[:, 1] >= _SMALLEST_FACE)]
+        with torch.random.fork_rng([]):
+            torch.manual_seed(recipe.seed)
+            self.network = Network(self.net)
+        by_memory = -(-self.net.samples * self.net.inputs // _ROUND_BYTES)
+        self.rounds = max(by_memory, _FEWEST_ROUNDS, self.net.phases)
 
-    for round_ in range(first, rounds):
-        samples, span = draw(count, stream := rng(round_)), (round_ / rounds, (round_ + 1) / rounds)
-        with corpus.bar(f"training net {index}", count) as bar:
-            scores, losses = descend(network, samples, net, span, stream, bar.update)
-        pool.remember(samples.backgrounds, scores[len(samples.shapes) :])
-        del samples
-        state = {name: value.contiguous().numpy() for name, value in network.state_dict().items()}
-        state |= {"rounds": np.array([round_ + 1]), "hardness": pool.hardness}
-        write_atomically(checkpoint, safetensors.numpy.save(state))
-        corpus.report(f"net {index}, round {round_ + 1} of {rounds}: {losses}")
-    return network.quantized(draw(_QUANTIZING_CROPS, rng(rounds)).crops)
+    def _rng(self, *stage: int) -> np.random.Generator:
+        """Each stage has its own stream, so a resumed run draws what an unbroken one would."""
+        return np.random.default_rng([self.recipe.seed, 4, self.index, *stage])
+
+    def fit(self, checkpoint: Path) -> Arrays:
+        """The net's arrays for the engine."""
+        net, rounds = self.net, self.rounds
+        first, pool = self._resume(checkpoint) if checkpoint.exists() else (0, self._mine(None))
+        count = max(net.samples // rounds, net.batch)
+        for round_ in range(first, rounds):
+            phase = round_ * net.phases // rounds
+            if round_ and phase > (round_ - 1) * net.phases // rounds:
+                pool = self._mine(self._quantized(pool), round_ + 1, 1) or pool
+            rng, span = self._rng(round_ + 1), (round_ / rounds, (round_ + 1) / rounds)
+            samples = self._draw(pool, count, net.smeared if phase else 0, rng)
+            with self.corpus.bar(f"training net {self.index}", count) as bar:
+                scores, losses = descend(self.network, samples, net, span, rng, bar.update)
+            pool.remember(samples.backgrounds, scores[len(samples.shapes) :])
+            del samples
+            self._save(checkpoint, round_ + 1, pool)
+            self.corpus.report(f"net {self.index}, round {round_ + 1} of {rounds}: {losses}")
+        return self._quantized(pool)
+
+    def _mine(self, own: Arrays | None, *stage: int) -> Backgrounds:
+        """The guesses that reach the net; or, with its `own` arrays, those that get past it."""
+        count = self.net.backgrounds if own is None else -(-self.net.backgrounds // 2)
+        pool = find_backgrounds(
+            self.corpus, self.funnel(own), count, own is not None, self._rng(*stage)
+        )
+        if own is None and not pool:
+            raise RecipeError(f"no false guess reaches net {self.index}: add more backgrounds")
+        self.corpus.report(f"net {self.index}: {len(pool)} false guesses")
+        return pool
+
+    def _draw(
+        self, pool: Backgrounds, count: int, smeared: float, rng: np.random.Generator
+    ) -> Samples:
+        context = self.recipe.context
+        return draw_samples(self.corpus, self.faces, pool, self.net, context, count, smeared, rng)
+
+    def _quantized(self, pool: Backgrounds) -> Arrays:
+        samples = self._draw(pool, _QUANTIZING_CROPS, 0, self._rng(self.rounds + 1))
+        return self.network.quantized(samples.crops)
+
+    def _save(self, path: Path, rounds: int, pool: Backgrounds) -> None:
+        state = {name: t.contiguous().numpy() for name, t in self.network.state_dict().items()}
+        state |= {"rounds": np.array([rounds]), **vars(pool)}
+        write_atomically(path, safetensors.numpy.save(state))
+
+    def _resume(self, path: Path) -> tuple[int, Backgrounds]:
+        saved = safetensors.numpy.load(path.read_bytes())
+        names = self.network.state_dict()
+        self.network.load_state_dict({name: torch.tensor(saved.pop(name)) for name in names})
+        rounds = int(saved.pop("rounds")[0])
+        self.corpus.report(f"net {self.index}: resumed after round {rounds} from {path}")
+        return rounds, Backgrounds(**{name: array.copy() for name, array in saved.items()})

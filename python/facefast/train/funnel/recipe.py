@@ -24,6 +24,8 @@ class Net(Section):
     learning_rate: PositiveFloat = 0.015
     jitter: tuple[_Strength, _Strength] = (0.2, 1)
     shape_weight: PositiveFloat = 1
+    phases: Annotated[int, Field(ge=1, le=100)] = 1
+    smeared: Spread = 0
     backgrounds: PositiveInt = 500_000
 
     @property
@@ -48,7 +50,7 @@ class Net(Section):
 
 class Band(Cascade):
     from_size: Annotated[float, Field(ge=0)] = 0
-    tilted: bool = True
+    tilted: Cascade | None = None
 
 
 class Suppression(Section):

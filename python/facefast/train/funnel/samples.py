@@ -42,6 +42,7 @@ def draw_samples(
     net: Net,
     context: float,
     count: int,
+    smeared: float,
     rng: np.random.Generator,
 ) -> Samples:
     # Small faces are the most, but the least exactly labelled; profiles are few.
@@ -60,7 +61,7 @@ def draw_samples(
     mirrored = np.append(faces.mirrored, rng.random(len(drawn)) < 0.5)
     stretch = np.exp(rng.uniform(-0.1, 0.1, count)) * np.where(mirrored, -1, 1)
 
-    spoils = spoil(frames, rng)
+    spoils = spoil(frames, smeared, rng)
     rows = np.column_stack([frames, stretch, spoils]).astype(np.float32)
     photos = np.append(faces.photo, pool.photo[drawn])
     order = np.argsort(photos, kind="stable")

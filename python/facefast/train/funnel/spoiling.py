@@ -6,10 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def spoil(frames: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.float64]:
+def spoil(
+    frames: NDArray[np.float64], smeared: float, rng: np.random.Generator
+) -> NDArray[np.float64]:
     """The columns that follow a crop's frame and stretch in the engine's `train::crops`.
 
-    Faces and backgrounds are spoiled alike, so that spoiling tells a net nothing.
+    Faces and backgrounds are spoiled alike, so that spoiling tells a net nothing. The share
+    `smeared` lose nearly all detail, as faces far away or far out of focus do.
     """
     n, height = len(frames), frames[:, 2]
 
@@ -44,4 +47,6 @@ def spoil(frames: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.f
     )
     covers[height < 28] = 0
     seeds = rng.integers(1 << 24, size=n)
+    if smeared:
+        blur = np.where(rng.random(n) < smeared, 2 ** rng.uniform(0, 3, n), blur)
     return np.column_stack([bounds, coarseness, blur, *tone, covers, seeds])
