@@ -10,11 +10,7 @@ from facefast._native import Model, ModelError
 
 __all__ = ["SHIPPED", "Model", "load"]
 
-SHIPPED = {
-    "default": "acf.safetensors",
-    "acf": "acf.safetensors",
-    "acf-multiscale": "acf-multiscale.safetensors",
-}
+SHIPPED = ("default", "fast", "accurate", "acf", "acf-multiscale")
 
 _MAX_BYTES = 256 << 20
 
@@ -24,7 +20,7 @@ def load(model: str | os.PathLike[str]) -> Model:
     if not isinstance(model, str | os.PathLike):
         raise TypeError(f"model must be a name or a path, not {type(model).__name__}")
     if isinstance(model, str) and model in SHIPPED:
-        return _shipped(SHIPPED[model])
+        return _shipped(model)
     path = Path(model).absolute()
     if not path.is_file():
         names = ", ".join(SHIPPED)
@@ -36,8 +32,8 @@ def load(model: str | os.PathLike[str]) -> Model:
 
 
 @lru_cache
-def _shipped(file_name: str) -> Model:
-    return load(Path(__file__).with_name(file_name))
+def _shipped(name: str) -> Model:
+    return load(Path(__file__).with_name(f"{name}.safetensors"))
 
 
 @lru_cache(maxsize=8)

@@ -62,6 +62,7 @@ class Suppression(Section):
 class Look(Section):
     net: NonNegativeInt
     mirrored: bool = False
+    zoom: Annotated[float, Field(ge=0.5, le=2)] = 1
     settled: float = 1e6
     keep_score: Spread = 0
     keep_shape: Spread = 0

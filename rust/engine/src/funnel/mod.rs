@@ -58,6 +58,8 @@ struct ProposerSpec {
 struct Look {
     net: usize,
     mirrored: bool,
+    /// Widens the crop, so that a repeated look sees something new.
+    zoom: f32,
     /// A guess that scores this much already is left as it is.
     settled: f32,
     /// The shares of the earlier score, and of the earlier box and points, in the new ones.
@@ -87,6 +89,7 @@ impl Funnel {
         suppression.check()?;
         for look in &looks {
             look.suppression.check()?;
+            ensure!((0.5..=2.0).contains(&look.zoom), Model, "a look's zoom must be 0.5 to 2");
             let shares =
                 [look.keep_score, look.keep_shape].iter().all(|share| (0.0..=1.0).contains(share));
             ensure!(
@@ -153,11 +156,12 @@ impl Funnel {
         let net = &self.nets[look.net];
         let (mut crop, mut scratch) = (Crop::new(net.spec.side, net.spec.color), net.scratch());
         for guess in guesses.iter_mut().filter(|guess| guess.score < look.settled) {
-            let map = guess.frame(look.mirrored).square(self.context, crop.side);
+            let from = Guess { size: guess.size.map(|length| length * look.zoom), ..*guess };
+            let map = from.frame(look.mirrored).square(self.context, crop.side);
             crop.read(exec.isa, picture, &map, 1.0, &Rect::EVERYWHERE);
             let outputs =
                 net.run(exec.isa, &mut scratch, |input| crop.standardize(exec.isa, input));
-            let seen = guess.corrected(outputs, look.mirrored);
+            let seen = from.corrected(outputs, look.mirrored);
             let score = seen.score + look.keep_score * (guess.score - seen.score);
             *guess = Guess { score, ..seen.toward(guess, look.keep_shape) };
         }
