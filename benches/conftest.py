@@ -32,13 +32,9 @@ def vga(data):
 
 
 @pytest.fixture(scope="session")
-def fddb(data):
-    return read_fddb(data / "dev/fddb", range(1, 6))
-
-
-@pytest.fixture(scope="session")
-def fddb_sample(fddb):
-    return [facefast.load(photo.path).copy() for photo in fddb[::10]]
+def fddb_sample(data):
+    photos = read_fddb(data / "dev/fddb", range(1, 6))
+    return [facefast.load(photo.path).copy() for photo in photos[::10]]
 
 
 @pytest.fixture

@@ -1,24 +1,29 @@
-"""The shipped models on real photos. A floor is the figure in docs/models.md, less 0.002."""
+"""The shipped models on real photos, held to the table in docs/models.md."""
+
+from pathlib import Path
 
 import pytest
 
-import facefast
-from facefast.datasets import read_coco, read_fddb
-from facefast.evaluate import score_fddb, score_voc
+from measures import MEASURES, fddb_curve
 
 
-@pytest.mark.parametrize(
-    ("name", "min_size", "discrete", "continuous"),
-    [("acf", None, 0.83, 0.6), ("acf", 80, 0.757, 0.6), ("acf-multiscale", None, 0.85, 0.6)],
-)
-def test_fddb(data, name, min_size, discrete, continuous):
-    detector = facefast.Detector(name, min_size=min_size, threshold=0.02, style="fddb")
-    rates = score_fddb(detector, read_fddb(data / "dev/fddb", range(1, 6))).at_rate(0.1)
-    assert rates[0] >= discrete
-    assert rates[1] >= continuous
+def documented(key, model):
+    page = (Path(__file__).parents[1] / "docs/models.md").read_text("utf-8")
+    rows = [[cell.strip(" `") for cell in line.split("|")] for line in page.splitlines()]
+    header, row = (next(row for row in rows if name in row) for name in ("Key", key))
+    return float(row[header.index(model)])
 
 
-@pytest.mark.parametrize(("name", "floor"), [("acf", 0.95), ("acf-multiscale", 0.95)])
-def test_afw(data, name, floor):
-    detector = facefast.Detector(name, threshold=0.02, style="afw")
-    assert score_voc(detector, read_coco(data / "dev/afw/faces.json")) >= floor
+@pytest.mark.parametrize("measure", MEASURES)
+def test_no_figure_gets_worse(data, model, measure):
+    for name, value in measure(data, model).items():
+        expected = documented(f"{measure.__name__}.{name}", model)
+        if name.endswith("error"):
+            assert value <= 1.04 * expected, name
+        else:
+            # Another JPEG decoder may cost a face, which is 0.01 of the smallest set.
+            assert value >= expected - (0.002 if "fddb" in measure.__name__ else 0.01), name
+
+
+def test_acf_from_80_px_beats_dlib(data):
+    assert fddb_curve(data, "acf", min_size=80).at_rate(0.1)[0] > 0.757

@@ -2,6 +2,7 @@ import contextlib
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import facefast
 from facefast import models
 from facefast.train.files import pack_model
 from facefast.train.recipes import read_recipe
+from support import ASTRONAUT_BOX, overlap
 
 
 def unpack(model):
@@ -29,7 +31,7 @@ def places(node):
 
 
 def test_a_shipped_model_carries_its_shipped_recipe(model):
-    recipe = read_recipe("acf" if model == "default" else model)
+    recipe = read_recipe(model)
     assert facefast.Detector(model).info["recipe"] == recipe.model_dump(mode="json")
 
 
@@ -70,6 +72,12 @@ def test_an_edited_model_is_refused_or_runs_without_a_panic(astronaut, model):
         with contextlib.suppress(ValueError):
             assert np.isfinite(edited.detect(picture, False, (32, 1e9), 0, False, None, 1)).all()
     assert 30 < refused < 150
+
+
+@pytest.mark.parametrize("kind", ["acf", "funnel"])
+def test_a_model_saved_in_format_1_still_works(kind, astronaut):
+    path = Path(__file__).parent / "models" / f"{kind}-format-1.safetensors"
+    assert overlap(facefast.detect(astronaut, path)[0].box, ASTRONAUT_BOX) > 0.6
 
 
 def test_a_changed_file_is_read_again(tmp_path):

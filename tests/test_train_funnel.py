@@ -16,7 +16,7 @@ data = { faces = ["faces.json"], validation = 0.25 }
 proposer.boosting = { rounds = [2, 6], positives = 600, negatives = 1500, split_samples = 1500 }
 nets = [
     { side = 16, layers = [[4, 2, 16], [3, 2, 16], [3, 1, 32]], samples = 9000, batch = 64, learning_rate = 0.08 },
-    { side = 20, color = true, layers = [[4, 2, 16], [3, 2, 32], [4, 1, 48]], samples = 24000, batch = 64, learning_rate = 0.08 },
+    { side = 20, color = true, layers = [[4, 2, 16], [3, 2, 32], [4, 1, 48]], phases = 2, smeared = 0.05, samples = 24000, batch = 64, learning_rate = 0.08 },
 ]
 """  # noqa: E501
 
@@ -29,10 +29,10 @@ def trained(data, folder, text=RECIPE):
 @pytest.fixture(scope="module")
 def tiny(tiny_data, tmp_path_factory):
     """The model, and each floating-point net with some of its crops."""
-    quantized, networks = Network.quantized, []
+    quantized, networks = Network.quantized, {}
 
     def spy(network, crops):
-        networks.append((network, crops[::10].copy()))
+        networks[network] = crops[::10].copy()
         return quantized(network, crops)
 
     with pytest.MonkeyPatch.context() as patch:
@@ -51,7 +51,7 @@ def test_the_kernels_give_the_trained_networks_outputs(tiny):
     path, networks = tiny
     model = _native.Model(path.read_bytes())
     assert len(networks) == 2
-    for index, (network, crops) in enumerate(networks):
+    for index, (network, crops) in enumerate(networks.items()):
         with torch.no_grad():
             expected = network(crops).numpy()
         first, *others = (model.outputs(index, crops, isa) for isa in _native.instruction_sets())

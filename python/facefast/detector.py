@@ -36,11 +36,11 @@ class Detector:
     Args:
         model: the name of a shipped model, or the path of a model file.
         min_size: the height in pixels of the smallest face to look for; by default the model's.
-            Time grows with the inverse square of this.
+            Scanning time grows with the inverse square of this.
         max_size: the height of the largest face to look for; by default there is no limit.
         threshold: the lowest confidence to report.
         landmarks: the number of points on each face.
-        views: "frontal" looks for near-frontal faces alone, which is quicker.
+        views: "frontal" reports near-frontal faces alone; an ACF model is then quicker.
         rotations: the angles at which faces may lie, among 0, 90, 180 and 270 degrees clockwise.
             Each costs one more search.
         style: a benchmark's box convention, from `styles`; by default the training data's.

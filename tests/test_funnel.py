@@ -1,0 +1,78 @@
+"""What the default pipeline promises beyond every model."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import facefast
+from facefast.alignment import TEMPLATE
+from support import ASTRONAUT_BOX, ASTRONAUT_POINTS, assert_same, overlap
+
+
+@pytest.fixture(params=["fast", "default", "accurate"])
+def funnel(request):
+    return request.param
+
+
+def turned(astronaut, degrees):
+    """Turned clockwise about the nose."""
+    nose = tuple(ASTRONAUT_POINTS[2].tolist())
+    return Image.fromarray(astronaut).rotate(-degrees, Image.Resampling.BICUBIC, center=nose)
+
+
+def test_bgr_gives_the_same_faces_with_no_option(astronaut, funnel):
+    rgb, bgr = (facefast.detect(a, funnel, threshold=0) for a in (astronaut, astronaut[:, :, ::-1]))
+    assert_same(rgb, bgr)
+
+
+def test_a_grey_array_is_read_as_three_equal_channels(astronaut, funnel):
+    gray = astronaut[:, :, 1]
+    assert_same(facefast.detect(gray, funnel), facefast.detect(np.dstack([gray] * 3), funnel))
+
+
+@pytest.mark.parametrize("degrees", [-45, -20, 0, 30, 45])
+def test_roll_and_landmarks_follow_a_tilt(astronaut, funnel, degrees):
+    face = facefast.detect(turned(astronaut, degrees), funnel)[0]
+    upright = ASTRONAUT_POINTS @ [1, 1j]
+    expected = upright[2] + (upright - upright[2]) * np.exp(1j * np.radians(degrees))
+    assert np.abs(face.landmarks @ [1, 1j] - expected).mean() < 5
+    assert face.roll == pytest.approx(degrees + 3, abs=7)
+
+
+@pytest.mark.parametrize("size", [(60, 75), (1600, 2000)])
+def test_a_face_that_fills_the_frame(astronaut, funnel, size):
+    face = facefast.detect(Image.fromarray(astronaut).crop(ASTRONAUT_BOX).resize(size), funnel)[0]
+    assert overlap(face.box, (0, 0, *size)) > 0.6
+
+
+@pytest.mark.parametrize("angle", [0, 90, 180, 270])
+def test_rotations_report_a_face_once_in_the_pictures_own_frame(astronaut, angle):
+    picture = astronaut[:300, 100:]
+    (upright,) = facefast.detect(picture)
+    marks = np.zeros(picture.shape[:2], int)
+    marks[tuple(upright.landmarks.astype(int).T[::-1])] = range(1, 6)
+    lying, marks = (np.rot90(array, -angle // 90) for array in (picture, marks))
+    (face,) = facefast.detect(lying, rotations=(0, 90, 180, 270))
+    assert marks[tuple(face.landmarks.astype(int).T[::-1])].tolist() == [1, 2, 3, 4, 5]
+    assert np.array_equal(np.rot90(face.crop(lying), angle // 90), upright.crop(picture))
+    assert (face.roll - upright.roll - angle + 1) % 360 == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("rotations", [(), (45,), 90, "90"])
+def test_bad_rotations(rotations):
+    with pytest.raises(ValueError, match="rotations must"):
+        facefast.Detector(rotations=rotations)
+
+
+@pytest.mark.parametrize(("degrees", "scale"), [(0, 1), (35, 1), (-25, 4)])
+def test_an_aligned_crop_has_its_points_on_the_template(astronaut, degrees, scale):
+    picture = turned(astronaut, degrees).resize((512 * scale, 512 * scale))
+    crop = facefast.detect(picture)[0].crop(picture, align=True)
+    assert crop.shape == (112, 112, 3)
+    again = facefast.detect(crop)[0]
+    assert np.abs(again.landmarks @ [1, 1j] - 112 * TEMPLATE).mean() < 4
+
+
+def test_a_crowd_loses_no_face(astronaut, funnel):
+    tile = np.asarray(Image.fromarray(astronaut[20:220, 130:320]).resize((95, 100)))
+    assert len(facefast.detect(np.tile(tile, (12, 20, 1)), funnel)) == 240
