@@ -1,4 +1,5 @@
 import json
+import math
 import multiprocessing
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -34,10 +35,12 @@ def test_result_is_parallel_arrays_best_first(astronaut, model):
 
 
 def test_a_face_cut_by_the_border_is_clipped(astronaut, model):
-    cut = astronaut[70:300, 188:400]
-    face = facefast.detect(cut, model)[0]
-    assert min(face.box) == 0
-    assert face.crop(cut).shape == (np.ceil(face.box[3]), np.ceil(face.box[2]), 3)
+    cut = astronaut[:300, 188:400]
+    face = facefast.detect(cut, model, threshold=0.1)[0]
+    left, top, right, bottom = face.box
+    assert left == 0
+    assert overlap((188, top, 188 + right, bottom), ASTRONAUT_BOX) > 0.6
+    assert np.array_equal(face.crop(cut), cut[int(top) : math.ceil(bottom), : math.ceil(right)])
 
 
 def test_sizes_limit_the_search(astronaut, model):

@@ -45,6 +45,11 @@ def test_a_face_that_fills_the_frame(astronaut, funnel, size):
     assert overlap(face.box, (0, 0, *size)) > 0.6
 
 
+def test_a_face_cut_by_two_borders(astronaut, funnel):
+    (face,) = facefast.detect(astronaut[70:300, 188:400], funnel)
+    assert overlap(face.box, (0, 0, 83, 108)) > 0.6
+
+
 @pytest.mark.parametrize("angle", [0, 90, 180, 270])
 def test_rotations_report_a_face_once_in_the_pictures_own_frame(astronaut, angle):
     picture = astronaut[:300, 100:]

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import skimage.data
@@ -87,3 +89,11 @@ def test_an_interrupted_run_resumes_to_the_same_model(tiny, tiny_data, tmp_path,
 def test_a_bad_recipe_names_its_fault(text, words, tiny_data, tmp_path):
     with pytest.raises(RecipeError, match=words):
         trained(tiny_data, tmp_path, text)
+
+
+def test_boxes_alone_train_a_model_without_landmarks(tiny_data, tmp_path, astronaut):
+    data = shutil.copytree(tiny_data, tmp_path / "data")
+    (data / "faces.json").write_text((data / "faces.json").read_text().replace("keypoints", "x"))
+    face = facefast.detect(astronaut, trained(data, tmp_path))[0]
+    assert overlap(face.box, ASTRONAUT_BOX) > 0.7
+    assert face.landmarks.shape == (0, 2)

@@ -23,7 +23,7 @@ pub fn runs(lines: &[Line]) -> Vec<u8> {
         reach = add(reach, line);
         match runs.last_mut() {
             Some(run) if *run < u8::MAX && reach.as_flattened().iter().all(|&sum| sum <= LIMIT) => {
-                *run += 1
+                *run += 1;
             }
             _ => {
                 runs.push(1);
@@ -73,8 +73,8 @@ unsafe fn pixels<const N: usize>(
             let weights = std::mem::transmute::<Line, [__m256i; 2]>(*block.lines.get_unchecked(at));
             let mut products = [weights; N];
             for (products, start) in products.iter_mut().zip(starts) {
-                let four = start.add(*steps.get_unchecked(at) as usize).cast::<i32>();
-                let values = _mm256_set1_epi32(four.read_unaligned());
+                let four = start.add(*steps.get_unchecked(at) as usize);
+                let values = _mm256_set1_epi32(four.cast::<i32>().read_unaligned());
                 *products = [
                     _mm256_maddubs_epi16(values, weights[0]),
                     _mm256_maddubs_epi16(values, weights[1]),
