@@ -1,8 +1,6 @@
 """Photos to time on, and the way of timing: in turn with a peer, picture by picture."""
 
-import os
 import time
-from pathlib import Path
 
 import dlib
 import numpy as np
@@ -13,14 +11,6 @@ import facefast
 from facefast.datasets import read_coco, read_fddb
 
 _LINES = []
-
-
-@pytest.fixture(scope="session")
-def data():
-    folder = os.environ.get("FACEFAST_DATA")
-    if not folder:
-        pytest.skip("needs the labelled photos: set FACEFAST_DATA to their folder")
-    return Path(folder)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,4 @@
 import json
-import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,15 +7,6 @@ from PIL import Image
 
 from facefast.models import SHIPPED
 from support import ASTRONAUT_BOX, ASTRONAUT_POINTS, TINY_RECIPE
-
-
-@pytest.fixture(scope="session")
-def data():
-    """The labelled photos, laid out as docs/training.md describes."""
-    folder = os.environ.get("FACEFAST_DATA")
-    if not folder:
-        pytest.skip("needs the labelled photos: set FACEFAST_DATA to their folder")
-    return Path(folder)
 
 
 @pytest.fixture(scope="session")

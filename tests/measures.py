@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image
 
 import facefast
+from facefast.boxes import iou
 from facefast.datasets import read_coco, read_fddb, read_folder
 from facefast.evaluate import score_fddb, score_voc
-from facefast.evaluate.voc import iou
 from facefast.train.corpus import is_held_out
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 
-from facefast.evaluate.voc import iou
+from facefast.boxes import iou
+from facefast.train import train
 
 ASTRONAUT_BOX = (179, 62, 271, 178)
 ASTRONAUT_POINTS = np.array([(204, 101), (247, 103), (224, 127), (202, 141), (245, 143)])
@@ -20,6 +21,11 @@ positives = 600
 negatives = 1500
 split_samples = 1500
 """
+
+
+def trained(text, data, folder):
+    (folder / "recipe.toml").write_text(text)
+    return train(folder / "recipe.toml", data, folder / "model.safetensors", progress=False)
 
 
 def overlap(box, other):

@@ -12,12 +12,7 @@ from facefast.train.acf import run
 from facefast.train.acf.thresholds import learn_rejections
 from facefast.train.pose import yaw_and_roll
 from facefast.train.recipes import read_recipe
-from support import ASTRONAUT_BOX, TINY_RECIPE, overlap
-
-
-def trained(text, data, folder):
-    (folder / "recipe.toml").write_text(text)
-    return train(folder / "recipe.toml", data, folder / "model.safetensors", progress=False)
+from support import ASTRONAUT_BOX, TINY_RECIPE, overlap, trained
 
 
 @pytest.fixture(scope="module")

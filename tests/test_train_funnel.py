@@ -7,10 +7,10 @@ import torch
 
 import facefast
 from facefast import _native
-from facefast.train import RecipeError, train
+from facefast.train import RecipeError
 from facefast.train.funnel import fitting
 from facefast.train.funnel.network import Network
-from support import ASTRONAUT_BOX, ASTRONAUT_POINTS, overlap
+from support import ASTRONAUT_BOX, ASTRONAUT_POINTS, overlap, trained
 
 RECIPE = """
 base = "default"
@@ -21,11 +21,6 @@ nets = [
     { side = 20, color = true, layers = [[4, 2, 16], [3, 2, 32], [4, 1, 48]], phases = 2, smeared = 0.05, samples = 24000, batch = 64, learning_rate = 0.08 },
 ]
 """  # noqa: E501
-
-
-def trained(data, folder, text=RECIPE):
-    (folder / "recipe.toml").write_text(text)
-    return train(folder / "recipe.toml", data, folder / "model.safetensors", progress=False)
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +34,7 @@ def tiny(tiny_data, tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Network, "quantized", spy)
-        return trained(tiny_data, tmp_path_factory.mktemp("funnel")), networks
+        return trained(RECIPE, tiny_data, tmp_path_factory.mktemp("funnel")), networks
 
 
 def test_a_tiny_funnel_finds_its_face(tiny, astronaut):
@@ -72,8 +67,8 @@ def test_an_interrupted_run_resumes_to_the_same_model(tiny, tiny_data, tmp_path,
 
     monkeypatch.setattr(fitting, "descend", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
-        trained(tiny_data, tmp_path)
-    assert trained(tiny_data, tmp_path).read_bytes() == tiny[0].read_bytes()
+        trained(RECIPE, tiny_data, tmp_path)
+    assert trained(RECIPE, tiny_data, tmp_path).read_bytes() == tiny[0].read_bytes()
     assert len(calls) == 7
 
 
@@ -88,12 +83,12 @@ def test_an_interrupted_run_resumes_to_the_same_model(tiny, tiny_data, tmp_path,
 )
 def test_a_bad_recipe_names_its_fault(text, words, tiny_data, tmp_path):
     with pytest.raises(RecipeError, match=words):
-        trained(tiny_data, tmp_path, text)
+        trained(text, tiny_data, tmp_path)
 
 
 def test_boxes_alone_train_a_model_without_landmarks(tiny_data, tmp_path, astronaut):
     data = shutil.copytree(tiny_data, tmp_path / "data")
     (data / "faces.json").write_text((data / "faces.json").read_text().replace("keypoints", "x"))
-    face = facefast.detect(astronaut, trained(data, tmp_path))[0]
+    face = facefast.detect(astronaut, trained(RECIPE, data, tmp_path))[0]
     assert overlap(face.box, ASTRONAUT_BOX) > 0.7
     assert face.landmarks.shape == (0, 2)

@@ -16,8 +16,6 @@ from facefast.rotations import check_rotations, search_turned
 
 ChannelOrder = Literal["rgb", "bgr"]
 
-_UPRIGHT: tuple[int, ...] = (0,)
-
 
 class Options(TypedDict, total=False):
     min_size: float | None
@@ -56,7 +54,7 @@ class Detector:
         threshold: float = 0.5,
         landmarks: int = 5,
         views: Literal["all", "frontal"] = "all",
-        rotations: Sequence[int] = _UPRIGHT,
+        rotations: Sequence[int] = (0,),
         style: str | None = None,
         threads: int | None = None,
     ) -> None:
@@ -71,7 +69,7 @@ class Detector:
         self.threshold = _number("threshold", threshold, 0, 1)
         _one_of("landmarks", landmarks, [5])
         _one_of("views", views, ["all", "frontal"])
-        self.rotations = _UPRIGHT if rotations is _UPRIGHT else check_rotations(rotations)
+        self.rotations = check_rotations(rotations)
         if style is not None:
             _one_of("style", style, [None, *self.styles])
         if threads is not None and not (isinstance(threads, Integral) and 1 <= threads < 2**31):
@@ -95,7 +93,7 @@ class Detector:
         """
         _one_of("channel_order", channel_order, ["rgb", "bgr"])
         pixels, bgr = load(image), channel_order == "bgr" and hasattr(image, "shape")
-        if self.rotations == _UPRIGHT:
+        if self.rotations == (0,):
             return self._search(pixels, bgr)
         return search_turned(pixels, self.rotations, lambda turned: self._search(turned, bgr))
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from facefast.boxes import intersection
 from facefast.faces import Faces
 from facefast.image import Pixels
 
@@ -36,11 +37,11 @@ def search_turned(
     part = np.repeat(np.arange(len(parts)), [len(found) for found in parts])
     order = np.argsort(-faces.confidence, kind="stable")
     faces, part = faces[order], part[order]
-    low, high = faces.xyxy[:, :2], faces.xyxy[:, 2:]
-    areas, kept = (high - low).prod(axis=1), np.ones(len(faces), bool)
+    boxes = faces.xyxy
+    areas, kept = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1), np.ones(len(faces), bool)
     for i in range(len(faces)):
         if kept[i]:
-            shared = (np.minimum(high[i], high) - np.maximum(low[i], low)).clip(0).prod(axis=1)
+            shared = intersection(boxes[i : i + 1], boxes)[0]
             same = (shared > _SAME_FACE * np.minimum(areas[i], areas)) & (part != part[i])
             kept[i + 1 :] &= ~same[i + 1 :]
     return faces[kept]

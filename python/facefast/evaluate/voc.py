@@ -8,24 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from facefast.boxes import iou
 from facefast.datasets.photo import Floats, Photo
 from facefast.detector import Detector
 
 FALSE, TRUE, IGNORED = 0, 1, -1
-
-
-def intersection(boxes: Floats, others: Floats) -> Floats:
-    """The area shared by each pair, with a row for each of `boxes`."""
-    a, b = boxes[:, None], others[None]
-    shared = (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0)
-    return np.asarray(shared[..., 0] * shared[..., 1], np.float32)
-
-
-def iou(boxes: Floats, others: Floats) -> Floats:
-    """The same over the area of each pair's union."""
-    own, other = ((box[:, 2:] - box[:, :2]).prod(axis=1) for box in (boxes, others))
-    shared = intersection(boxes, others)
-    return np.asarray(shared / (own[:, None] + other - shared), np.float32)
 
 
 def match(boxes: Floats, photo: Photo, min_overlap: float = 0.5) -> NDArray[np.int64]:

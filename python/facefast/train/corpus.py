@@ -48,6 +48,10 @@ class FaceTable:
         return FaceTable(**{name: column[rows] for name, column in vars(self).items()})
 
     @property
+    def centers(self) -> Floats:
+        return (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
+
+    @property
     def sizes(self) -> Floats:
         return self.boxes[:, 2:] - self.boxes[:, :2]
 

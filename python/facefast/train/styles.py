@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from facefast.boxes import iou
 from facefast.datasets import DatasetError, Photo, read_coco, read_fddb
 from facefast.datasets.photo import Floats
-from facefast.evaluate.voc import iou
 from facefast.train.recipe import Style
 
 # A view with this many faces goes halfway from all views' adjustment to its own.

@@ -13,6 +13,9 @@ use crate::image::Image;
 use crate::model::ModelFile;
 use crate::pyramid::SizeRange;
 
+/// The order of the points in a mirror: the eyes and the mouth corners change places.
+pub const MIRRORED_POINTS: [usize; 5] = [1, 0, 2, 4, 3];
+
 #[derive(Deserialize)]
 #[serde(tag = "kind", content = "detector", rename_all = "lowercase")]
 enum Header {

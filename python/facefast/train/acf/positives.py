@@ -53,7 +53,7 @@ def sample_positives(
 
 def _aligned(faces: FaceTable, share: float) -> tuple[NDArray[Any], NDArray[Any]]:
     """Centres and heights, moved by `share` from the boxes toward what the landmarks suggest."""
-    center, height = (faces.boxes[:, :2] + faces.boxes[:, 2:]) / 2, faces.sizes[:, 1:]
+    center, height = faces.centers, faces.sizes[:, 1:]
     known = ~np.isnan(faces.shape).any(axis=(1, 2))
     if not known.any():
         return center, height

@@ -88,9 +88,9 @@ class Trainer:
         training = np.flatnonzero(~self.corpus.held_out)
         photos = rng.permutation(training)[: _FEWEST_PHOTOS + _PHOTOS_A_TREE * trees]
         trial, wanted = photos[:_TRIAL_PHOTOS], self.recipe.boosting.negatives
+        limit = max(self.recipe.boosting.negatives_a_photo // 2, -(-wanted // len(photos)))
         for _ in _MINING:
             model = self.draft([_MINING[step] for step in steps]).model()
-            limit = max(self.recipe.boosting.negatives_a_photo // 2, -(-wanted // len(photos)))
             counts = mine(self.corpus, trial, model, self.recipe, limit, rng).counts(views)
             if not (short := counts / len(trial) < wanted / len(photos)).any():
                 break

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from facefast._native import Model
+from facefast.boxes import intersection, iou
 from facefast.datasets.photo import Floats, Photo
-from facefast.evaluate.voc import intersection, iou
 from facefast.train.corpus import Corpus
 
 # A guess is false if it overlaps no face more than this.

@@ -17,8 +17,8 @@ from facefast.train.draft import Draft
 from facefast.train.files import Arrays, checkpoint_path, write_atomically
 from facefast.train.funnel.recipe import Band, FunnelRecipe, Look, Suppression
 
-# Nets learn behind a looser funnel than any that is shipped, and one that no recipe sets, so that
-# models which differ only in their settings share their checkpoints.
+# Nets learn behind a loose funnel that no recipe sets, so that models which differ only in their
+# settings share their checkpoints.
 _BANDS = [
     Band(from_size=size, floor=floor, miss_rate=miss, tilted=Cascade(floor=floor, miss_rate=miss))
     for size, floor, miss in [(0, 0.12, 0.15), (50, 0.04, 0.05)]

@@ -52,8 +52,8 @@ def draw_samples(
     faces = faces[rng.choice(len(faces), round(count * _FACE_SHARE), p=weights / weights.sum())]
     drawn = pool.draw(count - len(faces), rng)
 
-    centers, sizes = (faces.boxes[:, :2] + faces.boxes[:, 2:]) / 2, _upright_sizes(faces)
-    true = np.column_stack([centers, sizes[:, 1], np.radians(faces.roll)])
+    sizes = _upright_sizes(faces)
+    true = np.column_stack([faces.centers, sizes[:, 1], np.radians(faces.roll)])
     strength = np.append(
         rng.uniform(min(net.jitter), max(net.jitter), len(faces)), [_BACKGROUND_JITTER] * len(drawn)
     )
@@ -98,7 +98,7 @@ def _shapes(faces: FaceTable, sizes: Doubles, frames: Doubles, stretch: Doubles)
     side = np.sign(stretch)
     # The box's centre and then its points, as complex numbers.
     offsets = np.pad(faces.shape, ((0, 0), (1, 0), (0, 0))) * faces.sizes[:, None]
-    centers = (faces.boxes[:, :2] + faces.boxes[:, 2:]) @ np.array([0.5, 0.5j]) - (x + 1j * y)
+    centers = faces.centers @ np.array([1, 1j]) - (x + 1j * y)
     places = centers[:, None] + offsets[..., 0] * side[:, None] + 1j * offsets[..., 1]
     places *= (np.exp(-1j * roll) / height)[:, None]
     points = np.stack([places.real / stretch[:, None], places.imag], axis=2).reshape(len(faces), -1)

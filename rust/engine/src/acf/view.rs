@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::cascade::{SoftCascade, Trees};
-use crate::detector::Styles;
+use crate::detector::{MIRRORED_POINTS, Styles};
 use crate::error::{Result, ensure};
 use crate::geometry::Adjustment;
 use crate::model::ModelFile;
@@ -53,8 +53,7 @@ impl ViewSpec {
     }
 
     fn mirrored(&self) -> Self {
-        // The eyes and the mouth corners change places.
-        let points = [1, 0, 2, 4, 3].iter().filter_map(|&i| self.shape.get(i));
+        let points = MIRRORED_POINTS.iter().filter_map(|&i| self.shape.get(i));
         Self {
             yaw: -self.yaw,
             roll: 0.0 - self.roll,

@@ -1,12 +1,10 @@
 //! What is believed of one possible face, and how a net's outputs correct it.
 
+use crate::detector::MIRRORED_POINTS;
 use crate::geometry::{Affine, Rect};
 
 /// The score, the centre, the logs of width and height, roll, yaw, and five points.
 pub const OUTPUTS: usize = 17;
-
-/// The order of the points in a mirror: the eyes and the mouth corners change places.
-const MIRRORED: [usize; 5] = [1, 0, 2, 4, 3];
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Guess {
@@ -44,8 +42,9 @@ impl Guess {
         let [score, rest @ ..] = outputs;
         let [x, y, width, height, roll, yaw, points @ ..] =
             rest.map(|value| value.clamp(-2.0, 2.0));
-        let point =
-            |i: usize| frame.apply(points.as_chunks().0[if mirrored { MIRRORED[i] } else { i }]);
+        let point = |i: usize| {
+            frame.apply(points.as_chunks().0[if mirrored { MIRRORED_POINTS[i] } else { i }])
+        };
         Self {
             center: frame.apply([x, y]),
             size: [width, height].map(|log| (self.size[1] * log.exp()).clamp(1.0, 1e6)),
