@@ -1,5 +1,9 @@
-import numpy as np
+import json
 
+import numpy as np
+import safetensors.numpy
+
+from facefast import models
 from facefast.boxes import iou
 from facefast.train import train
 
@@ -22,10 +26,26 @@ negatives = 1500
 split_samples = 1500
 """
 
+TINY_CDPM = """
+kind = "cdpm"
+components = [{ yaw = [0, 90], frontal = true }, { yaw = [-90, 0], frontal = true }]
+geometry = { columns = 6, rows = 7, face_rows = 7, parts = 3, part_side = 4, reach = 2, padding = 1 }
+data = { faces = ["faces.json"], validation = 0.25 }
+negatives = { count = 300, refills = 3 }
+svm = { cost = 0.02, min_rounds = 2, max_rounds = 2 }
+"""
+
 
 def trained(text, data, folder):
     (folder / "recipe.toml").write_text(text)
     return train(folder / "recipe.toml", data, folder / "model.safetensors", progress=False)
+
+
+def unpack(model):
+    loaded = models.load(model)
+    arrays = safetensors.numpy.load(loaded.data)
+    del arrays["checksum"]
+    return json.loads(loaded.header), arrays
 
 
 def overlap(box, other):

@@ -1,5 +1,4 @@
 import contextlib
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -12,14 +11,7 @@ import facefast
 from facefast import models
 from facefast.train.files import pack_model
 from facefast.train.recipes import read_recipe
-from support import ASTRONAUT_BOX, overlap
-
-
-def unpack(model):
-    loaded = models.load(model)
-    arrays = safetensors.numpy.load(loaded.data)
-    del arrays["checksum"]
-    return json.loads(loaded.header), arrays
+from support import ASTRONAUT_BOX, overlap, unpack
 
 
 def places(node):

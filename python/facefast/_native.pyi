@@ -11,13 +11,18 @@ __all__ = [
     "FUNNEL_VIEWS",
     "NO_FEATURE",
     "SCORE_UNIT",
+    "SHAPE_MODES",
     "Booster",
     "Features",
+    "Fitter",
     "Model",
     "ModelError",
     "__version__",
     "crops",
     "instruction_sets",
+    "probe_levels",
+    "regression_tree",
+    "solve_svm",
     "tree_outputs",
 ]
 
@@ -28,6 +33,7 @@ FORMAT_VERSION: int
 FUNNEL_VIEWS: int
 NO_FEATURE: int
 SCORE_UNIT: float
+SHAPE_MODES: int
 
 class ModelError(ValueError): ...
 
@@ -40,6 +46,9 @@ class Model:
     def data(self) -> bytes: ...
     @property
     def header(self) -> str: ...
+    def __getnewargs__(self) -> tuple[bytes]: ...
+    @property
+    def parts(self) -> int: ...
     @property
     def min_size(self) -> float: ...
     @property
@@ -54,7 +63,27 @@ class Model:
         style: str | None,
         threads: int | None,
         isa: str | None = None,
+        fitter: Fitter | None = None,
+        fit: bool = True,
     ) -> NDArray[np.float32]: ...
+    def profile(self, pixels: NDArray[np.uint8], min_size: float) -> dict[str, float]: ...
+    def place(
+        self,
+        pixels: NDArray[np.uint8],
+        sizes: tuple[float, float],
+        face: Sequence[float],
+        min_overlap: float,
+        component: int | None,
+    ) -> tuple[NDArray[np.float32], NDArray[np.uint8]] | None: ...
+    def false_placements(
+        self,
+        pixels: NDArray[np.uint8],
+        min_size: float,
+        faces: NDArray[np.float32],
+        ignored: NDArray[np.float32],
+        max_overlap: float,
+        limit: int,
+    ) -> tuple[NDArray[np.float32], NDArray[np.uint8]] | None: ...
     def search(self, pixels: NDArray[np.uint8]) -> NDArray[np.float32]: ...
     def guesses(self, pixels: NDArray[np.uint8], min_size: float) -> NDArray[np.float32]: ...
     def outputs(
@@ -69,6 +98,18 @@ class Model:
         max_overlap: float,
         limit: int,
         seed: int,
+    ) -> NDArray[np.float32]: ...
+
+@final
+class Fitter:
+    def __new__(cls, data: bytes) -> Self: ...
+    def __getnewargs__(self) -> tuple[bytes]: ...
+    @property
+    def data(self) -> bytes: ...
+    @property
+    def header(self) -> str: ...
+    def fit(
+        self, pixels: NDArray[np.uint8], boxes: NDArray[np.float32], threads: int | None
     ) -> NDArray[np.float32]: ...
 
 @final
@@ -104,6 +145,33 @@ class Booster:
 def crops(
     pixels: NDArray[np.uint8], samples: NDArray[np.float32], context: float, side: int, color: bool
 ) -> NDArray[np.uint8]: ...
+def solve_svm(
+    blocks: Sequence[NDArray[np.int8]],
+    scale: float,
+    floats: NDArray[np.float32],
+    bounds: Sequence[float],
+    rows: NDArray[np.int64],
+    components: int,
+    costs: NDArray[np.float32],
+    alphas: NDArray[np.float32],
+    tolerance: float,
+) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32], float, float]: ...
+def probe_levels(
+    pixels: NDArray[np.uint8],
+    shapes: NDArray[np.float32],
+    probes: NDArray[np.float32],
+    radius: float,
+) -> NDArray[np.uint8]: ...
+def regression_tree(
+    levels: NDArray[np.uint8],
+    residuals: NDArray[np.float32],
+    pairs: NDArray[np.uint16],
+    depth: int,
+    candidates: int,
+    samples: int,
+    learning_rate: float,
+    seed: int,
+) -> tuple[list[list[int]], list[int], NDArray[np.float32]]: ...
 def tree_outputs(
     samples: NDArray[np.uint8],
     features: NDArray[np.uint16],

@@ -1,7 +1,21 @@
 """How boxes overlap. A box is left, top, right, bottom."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+
+def checked_boxes(boxes: ArrayLike) -> NDArray[np.float32]:
+    """A caller's boxes, or one box, as (n, 4)."""
+    corners = np.array(boxes, np.float64, ndmin=2)
+    if corners.size == 0:
+        return np.zeros((0, 4), np.float32)
+    if corners.shape[1:] != (4,):
+        raise ValueError(f"boxes must have the shape (n, 4), not {corners.shape}")
+    sound = (np.abs(corners) < 1e9).all(axis=1) & (corners[:, 2:] > corners[:, :2]).all(axis=1)
+    if not sound.all():
+        box = corners[sound.argmin()].tolist()
+        raise ValueError(f"a box must be left, top, right, bottom, and not empty; {box} is not")
+    return np.ascontiguousarray(corners, np.float32)
 
 
 def intersection(boxes: NDArray[np.float32], others: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -16,3 +30,10 @@ def iou(boxes: NDArray[np.float32], others: NDArray[np.float32]) -> NDArray[np.f
     own, other = ((box[:, 2:] - box[:, :2]).prod(axis=1) for box in (boxes, others))
     shared = intersection(boxes, others)
     return np.asarray(shared / (own[:, None] + other - shared), np.float32)
+
+
+def mirrored_boxes(boxes: NDArray[np.float32], width: float) -> NDArray[np.float32]:
+    """The boxes in the mirror image of a picture that is so wide."""
+    flipped = boxes.copy()
+    flipped[:, ::2] = width - boxes[:, [2, 0]]
+    return flipped

@@ -9,9 +9,15 @@ from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any, Literal, TypedDict, Unpack
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from facefast import models
+from facefast._native import Fitter
+from facefast.boxes import checked_boxes
 from facefast.faces import Faces
 from facefast.image import ImageLike, Pixels, load
+from facefast.points import five
 from facefast.rotations import check_rotations, search_turned
 
 ChannelOrder = Literal["rgb", "bgr"]
@@ -22,6 +28,7 @@ class Options(TypedDict, total=False):
     max_size: float | None
     threshold: float
     landmarks: int
+    fitter: str | os.PathLike[str] | None
     views: Literal["all", "frontal"]
     rotations: Sequence[int]
     style: str | None
@@ -37,7 +44,9 @@ class Detector:
             Scanning time grows with the inverse square of this.
         max_size: the height of the largest face to look for; by default there is no limit.
         threshold: the lowest confidence to report.
-        landmarks: the number of points on each face.
+        landmarks: the number of points on each face: 5 or 68.
+        fitter: the model of landmarks that fits the 68. None leaves them at the mean shape of the
+            view that found the face.
         views: "frontal" reports near-frontal faces alone; an ACF model is then quicker.
         rotations: the angles at which faces may lie, among 0, 90, 180 and 270 degrees clockwise.
             Each costs one more search.
@@ -53,6 +62,7 @@ class Detector:
         max_size: float | None = None,
         threshold: float = 0.5,
         landmarks: int = 5,
+        fitter: str | os.PathLike[str] | None = "landmarks",
         views: Literal["all", "frontal"] = "all",
         rotations: Sequence[int] = (0,),
         style: str | None = None,
@@ -67,7 +77,10 @@ class Detector:
         if max_size is not None:
             self.max_size = _number("max_size", max_size, self.min_size, math.inf)
         self.threshold = _number("threshold", threshold, 0, 1)
-        _one_of("landmarks", landmarks, [5])
+        _one_of("landmarks", landmarks, [5, 68])
+        self.landmark_count, self.fitter = landmarks, fitter
+        # The shipped one is loaded when it is first needed.
+        self._fitter = None if fitter in (None, "landmarks") else models.load_fitter(fitter)
         _one_of("views", views, ["all", "frontal"])
         self.rotations = check_rotations(rotations)
         if style is not None:
@@ -97,6 +110,18 @@ class Detector:
             return self._search(pixels, bgr)
         return search_turned(pixels, self.rotations, lambda turned: self._search(turned, bgr))
 
+    def landmarks(self, image: ImageLike, boxes: ArrayLike) -> NDArray[np.float32]:
+        """Fits points in boxes of left, top, right, bottom, whichever detector found them.
+
+        The result has the shape (n, 5, 2), or (n, 68, 2) if the detector was asked for 68.
+        """
+        corners = checked_boxes(boxes)
+        points = self._loaded_fitter().fit(load(image), corners, self.threads).reshape(-1, 68, 2)
+        return points if self.landmark_count == 68 else five(points)
+
+    def _loaded_fitter(self) -> Fitter:
+        return self._fitter or models.load_fitter("landmarks")
+
     def _search(self, pixels: Pixels, bgr: bool) -> Faces:
         table = self._model.detect(
             pixels,
@@ -106,16 +131,16 @@ class Detector:
             self.views == "frontal",
             self.style,
             self.threads,
+            None,
+            self._loaded_fitter() if self.landmark_count == 68 else None,
+            self.fitter is not None,
         )
-        confidence, yaw, roll = table[:, 4:7].T.copy()
-        points = table[:, 7:].copy().reshape(len(table), (table.shape[1] - 7) // 2, 2)
-        return Faces(table[:, :4].copy(), confidence, points, yaw, roll)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_model": self._model.data}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, _model=models.Model(state["_model"]))
+        count, parts = len(table), self._model.parts
+        confidence, yaw, roll, view = table[:, 4:8].T.copy()
+        boxes, points = table[:, 8 : 8 + 4 * parts].copy(), table[:, 8 + 4 * parts :].copy()
+        points = points.reshape(count, points.shape[1] // 2, 2)
+        component, boxes = view.astype(np.int32), boxes.reshape(count, parts, 4)
+        return Faces(table[:, :4].copy(), confidence, points, yaw, roll, component, boxes)
 
     def __repr__(self) -> str:
         shown = ("min_size", "max_size", "threshold", "views", "rotations", "style", "threads")

@@ -10,11 +10,11 @@ from facefast.image import ImageLike, load
 if TYPE_CHECKING:
     import PIL.Image
 
-_BOX, _POINT, _TEXT = (0, 230, 90), (255, 60, 60), (0, 0, 0)
+_BOX, _PART, _POINT, _TEXT = (0, 230, 90), (70, 140, 255), (255, 60, 60), (0, 0, 0)
 
 
 def draw(image: ImageLike, faces: Faces) -> PIL.Image.Image:
-    """A copy of the picture with each face's box, confidence and landmarks."""
+    """A copy of the picture with each face's box, confidence, landmarks and parts."""
     from PIL import Image, ImageDraw, ImageFont
 
     picture = Image.fromarray(load(image)).convert("RGB")
@@ -22,6 +22,8 @@ def draw(image: ImageLike, faces: Faces) -> PIL.Image.Image:
     line = max(1, round(max(picture.size) / 400))
     font = ImageFont.load_default(7 + 4 * line)
     for face in faces[::-1]:
+        for part in face.parts.tolist():
+            pen.rectangle(part, outline=_PART)
         pen.rectangle(face.box, outline=_BOX, width=line)
         label, corner = f"{face.confidence:.2f}", (face.box[0], max(0, face.box[1] - 8 - 4 * line))
         pen.rectangle(pen.textbbox(corner, label, font), fill=_BOX)

@@ -53,6 +53,9 @@ def _turned_back(faces: Faces, angle: int, shape: tuple[int, ...]) -> Faces:
             points = np.stack([shape[turn % 2] - points[..., 1], points[..., 0]], axis=-1)
         return points
 
-    boxes = np.sort(back(faces.xyxy.reshape(-1, 2, 2)), axis=1).reshape(-1, 4)
+    boxes, parts = (
+        np.sort(back(own.reshape(-1, 2, 2)), axis=1).reshape(own.shape)
+        for own in (faces.xyxy, faces.parts)
+    )
     roll = (faces.roll + angle + 180) % 360 - 180
-    return replace(faces, xyxy=boxes, landmarks=back(faces.landmarks), roll=roll)
+    return replace(faces, xyxy=boxes, landmarks=back(faces.landmarks), roll=roll, parts=parts)

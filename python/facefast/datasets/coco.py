@@ -12,11 +12,9 @@ from pydantic import AfterValidator, BaseModel, FiniteFloat, ValidationError
 
 from facefast.datasets.photo import DatasetError, Floats, Photo
 from facefast.datasets.validation import explain
+from facefast.points import five
 
 _Box = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
-
-# The points of the 68 whose means are the five.
-_FIVE_OF_68 = [slice(36, 42), slice(42, 48), slice(30, 31), slice(48, 49), slice(54, 55)]
 
 
 def _not_empty(box: _Box) -> _Box:
@@ -88,13 +86,16 @@ def read_coco(path: Path, subset: str | None = None) -> list[Photo]:
 def _photo(folder: Path, image: _Image, labels: list[_Annotation]) -> Photo:
     name = image.file_name.replace("\\", "/")
     faces = [label for label in labels if not label.iscrowd]
+    points, unknown = [_points(face.keypoints) for face in faces], np.full((68, 2), np.nan)
+    shapes = [own if len(own) == 68 else unknown for own in points]
     return Photo(
         folder / name,
         image.source or name,
         boxes=_corners(faces),
-        points=np.array([_five(face.keypoints) for face in faces], np.float32).reshape(-1, 5, 2),
+        points=np.array([five(own) for own in points], np.float32).reshape(-1, 5, 2),
         yaw=np.array([face.yaw for face in faces], np.float32),
         ignored=_corners([label for label in labels if label.iscrowd]),
+        shapes=np.array(shapes, np.float32) if any(len(own) == 68 for own in points) else None,
     )
 
 
@@ -104,9 +105,7 @@ def _corners(labels: list[_Annotation]) -> Floats:
     return boxes
 
 
-def _five(keypoints: list[float] | None) -> Floats:
+def _points(keypoints: list[float] | None) -> Floats:
     points = np.array(keypoints or [0] * 15, np.float32).reshape(-1, 3)
     points[points[:, 2] == 0] = np.nan
-    if len(points) == 68:
-        points = np.stack([points[group].mean(axis=0) for group in _FIVE_OF_68])
     return points[:, :2]

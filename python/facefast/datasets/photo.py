@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,29 @@ class Photo:
     yaw: Floats = field(default_factory=_none)
     ignored: Floats = field(default_factory=lambda: _none(4))
     """Regions that count neither as faces nor as background."""
+    shapes: Floats | None = None
+    """(n, 68, 2), if any face has so many points."""
+
+    def only(self, kept: NDArray[np.bool_]) -> Self:
+        """The same photo, with the other faces as regions to ignore."""
+        return replace(
+            self,
+            boxes=self.boxes[kept],
+            points=self.points[kept],
+            yaw=self.yaw[kept],
+            ignored=np.concatenate([self.ignored, self.boxes[~kept]]),
+            shapes=None if self.shapes is None else self.shapes[kept],
+        )
+
+    def from_height(self, height: float) -> Self:
+        return self.only(self.boxes[:, 3] - self.boxes[:, 1] >= height)
+
+    def with_68_points(self) -> tuple[Floats, Floats]:
+        """The boxes and the shapes of the faces that have all 68."""
+        if self.shapes is None:
+            return _none(4), _none(68, 2)
+        whole = ~np.isnan(self.shapes).any(axis=(1, 2))
+        return self.boxes[whole], self.shapes[whole]
 
 
 def read_folder(folder: Path) -> list[Photo]:

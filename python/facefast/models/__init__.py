@@ -3,42 +3,58 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, TypeVar
 
-from facefast._native import Model, ModelError
+from facefast._native import Fitter, Model, ModelError
 
-__all__ = ["SHIPPED", "Model", "load"]
+__all__ = ["SHIPPED", "Model", "load", "load_fitter"]
 
-SHIPPED = ("default", "fast", "accurate", "acf", "acf-multiscale")
+SHIPPED = ("default", "fast", "accurate", "acf", "acf-multiscale", "cdpm")
 
 _MAX_BYTES = 256 << 20
 
+T = TypeVar("T", Model, Fitter)
+
 
 def load(model: str | os.PathLike[str]) -> Model:
-    """A shipped model by name, or any model by path. A file is read again once it changes."""
+    """A shipped detector by name, or any by path. A file is read again once it changes."""
+    return _load(Model, model, SHIPPED)
+
+
+def load_fitter(model: str | os.PathLike[str]) -> Fitter:
+    """The same for a model of landmarks."""
+    return _load(Fitter, model, ("landmarks",))
+
+
+def _load(kind: type[T], model: str | os.PathLike[str], shipped: tuple[str, ...]) -> T:
     if not isinstance(model, str | os.PathLike):
         raise TypeError(f"model must be a name or a path, not {type(model).__name__}")
-    if isinstance(model, str) and model in SHIPPED:
-        return _shipped(model)
+    loaded: T
+    if isinstance(model, str) and model in shipped:
+        loaded = _shipped(kind, model)
+        return loaded
     path = Path(model).absolute()
     if not path.is_file():
-        names = ", ".join(SHIPPED)
+        names = ", ".join(shipped)
         raise ModelError(f"{os.fspath(model)!r} is neither a file nor a shipped model ({names})")
     status = path.stat()
     if status.st_size > _MAX_BYTES:
         raise ModelError(f"{path}: over {_MAX_BYTES >> 20} MB, which no model is")
-    return _read(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+    loaded = _read(kind, path, (status.st_ino, status.st_size, status.st_mtime_ns))
+    return loaded
 
 
 @lru_cache
-def _shipped(name: str) -> Model:
-    return load(Path(__file__).with_name(f"{name}.safetensors"))
+def _shipped(kind: Callable[[bytes], Any], name: str) -> Any:
+    return kind(Path(__file__).with_name(f"{name}.safetensors").read_bytes())
 
 
 @lru_cache(maxsize=8)
-def _read(path: Path, _version: tuple[int, ...]) -> Model:
+def _read(kind: Callable[[bytes], Any], path: Path, _version: tuple[int, ...]) -> Any:
     try:
-        return Model(path.read_bytes())
+        return kind(path.read_bytes())
     except ModelError as error:
         raise ModelError(f"{path}: {error}") from None

@@ -7,11 +7,15 @@ from pathlib import Path
 
 from facefast.train.acf.recipe import AcfRecipe
 from facefast.train.acf.run import train_acf
+from facefast.train.cdpm.recipe import CdpmRecipe
+from facefast.train.cdpm.run import train_cdpm
 from facefast.train.corpus import Corpus
 from facefast.train.files import write_atomically
 from facefast.train.funnel.run import train_funnel
+from facefast.train.landmarks.recipe import LandmarkRecipe
+from facefast.train.landmarks.run import train_landmarks
 from facefast.train.recipe import RecipeError
-from facefast.train.recipes import read_recipe
+from facefast.train.recipes import AnyRecipe, read_recipe
 from facefast.train.styles import read_style
 
 __all__ = ["RecipeError", "train"]
@@ -43,11 +47,17 @@ def train(
     output.parent.mkdir(parents=True, exist_ok=True)
     folder = Path(checkpoints) if checkpoints else output.with_name("checkpoints")
     folder.mkdir(parents=True, exist_ok=True)
-    styles = {name: read_style(style, Path(data)) for name, style in settings.styles.items()}
-    corpus = Corpus(settings.data, Path(data), progress)
-    if isinstance(settings, AcfRecipe):
-        draft = train_acf(settings, corpus, folder)
-    else:
-        draft = train_funnel(settings, corpus, folder)
-    write_atomically(output, draft.finish(styles))
+    write_atomically(output, build(settings, Corpus(settings.data, Path(data), progress), folder))
     return output
+
+
+def build(recipe: AnyRecipe, corpus: Corpus, checkpoints: Path) -> bytes:
+    """The bytes of the model file."""
+    if isinstance(recipe, LandmarkRecipe):
+        return train_landmarks(recipe, corpus, checkpoints)
+    styles = {name: read_style(style, corpus.root) for name, style in recipe.styles.items()}
+    if isinstance(recipe, AcfRecipe):
+        return train_acf(recipe, corpus, checkpoints).finish(styles)
+    if isinstance(recipe, CdpmRecipe):
+        return train_cdpm(recipe, corpus, checkpoints).finish(styles)
+    return train_funnel(recipe, corpus, checkpoints).finish(styles)

@@ -16,10 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from facefast._native import Model
 from facefast.datasets import DatasetError, Photo, read_coco, read_folder
 from facefast.datasets.photo import Floats
 from facefast.image import Pixels, load
-from facefast.train.pose import MIRRORED_ORDER, yaw_and_roll
+from facefast.points import mirrored
+from facefast.train.pose import yaw_and_roll
 from facefast.train.recipe import Data
 
 T = TypeVar("T")
@@ -60,7 +62,7 @@ class Corpus:
     """Reads and decodes everything at once, so that a bad file stops training before it starts."""
 
     def __init__(self, data: Data, root: Path, progress: bool) -> None:
-        self.progress = progress
+        self.root, self.progress = root, progress
         sets = {name: _with_known_pose(read_coco(root / name)) for name in data.faces}
         sets |= {name: read_folder(root / name) for name in data.backgrounds}
         self.summary = [
@@ -99,6 +101,20 @@ class Corpus:
                     bar.update()
                     yield result
 
+    def scan(
+        self, title: str, job: Callable[[Pixels, Photo, T], R], runs: Sequence[tuple[int, T]]
+    ) -> Iterator[R]:
+        """`job` on the pixels and labels of each numbered photo, with its own argument."""
+        return self.map(
+            title, lambda run: job(self.pixels(run[0]), self.photos[run[0]], run[1]), runs
+        )
+
+    def search_held_out(self, title: str, model: Model) -> Iterator[tuple[Photo, Floats]]:
+        """Each held-out photo, with what `Model.search` finds in it."""
+        photos = np.flatnonzero(self.held_out).tolist()
+        found = self.map(title, lambda photo: model.search(self.pixels(photo)), photos)
+        return zip((self.photos[photo] for photo in photos), found, strict=True)
+
     def report(self, line: str) -> None:
         if self.progress:
             tqdm.write(line, sys.stderr)
@@ -125,13 +141,7 @@ def _with_known_pose(photos: list[Photo]) -> list[Photo]:
     yaws = [np.where(np.isnan(p.yaw), yaw_and_roll(p.points)[0], p.yaw) for p in photos]
     if all(np.isnan(yaw).all() for yaw in yaws):
         yaws = [np.zeros_like(yaw) for yaw in yaws]
-    posed = []
-    for photo, yaw in zip(photos, yaws, strict=True):
-        known = ~np.isnan(yaw)
-        ignored = np.concatenate([photo.ignored, photo.boxes[~known]])
-        boxes, points = photo.boxes[known], photo.points[known]
-        posed.append(replace(photo, boxes=boxes, points=points, yaw=yaw[known], ignored=ignored))
-    return posed
+    return [replace(p, yaw=yaw).only(~np.isnan(yaw)) for p, yaw in zip(photos, yaws, strict=True)]
 
 
 def _face_table(photos: list[Photo]) -> FaceTable:
@@ -147,5 +157,5 @@ def _face_table(photos: list[Photo]) -> FaceTable:
         mirrored=np.repeat([False, True], len(boxes)),
         yaw=np.concatenate([yaw, -yaw]),
         roll=np.tile(np.nan_to_num(yaw_and_roll(points)[1]), 2),
-        shape=np.concatenate([shape, shape[:, MIRRORED_ORDER] * np.array([-1, 1], np.float32)]),
+        shape=np.concatenate([shape, mirrored(shape)]),
     )

@@ -1,4 +1,4 @@
-"""The last step for every kind of model: annotation styles and calibration."""
+"""The last step for every kind of model: annotation styles, mean shapes and calibration."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from facefast._native import Model
 from facefast.datasets import Photo
@@ -18,6 +17,7 @@ from facefast.train.calibration import IDENTITY, fit_calibration
 from facefast.train.corpus import Corpus
 from facefast.train.files import Arrays, pack_model
 from facefast.train.recipe import Recipe
+from facefast.train.shapes import mean_shapes
 from facefast.train.styles import fit_style
 
 
@@ -31,6 +31,8 @@ class Draft:
     arrays: Arrays
     styles: list[dict[str, Any]]
     """The table inside `detector` that holds each view's styles."""
+    mirrored: bool = True
+    """Whether each view also runs as its mirror image."""
 
     def pack(self, calibration: Mapping[str, float] = IDENTITY) -> bytes:
         header = {
@@ -49,16 +51,19 @@ class Draft:
         model, corpus = self.model(), self.corpus
         for name, photos in styles.items():
             found = corpus.map(f"fitting {name}", lambda p: model.search(load(p.path)), photos)
-            adjustments = fit_style(photos, list(found), len(self.styles))
+            adjustments = fit_style(photos, list(found), len(self.styles), self.mirrored)
             for table, adjustment in zip(self.styles, adjustments, strict=True):
                 table[name] = adjustment
 
-        def judge(photo: int) -> NDArray[Any]:
-            found = model.search(corpus.pixels(photo))
-            return np.column_stack([found[:, 4], voc.match(found[:, :4], corpus.photos[photo])])
+        shapes = mean_shapes(model, corpus, len(self.styles) * (1 + self.mirrored))
+        if shapes is not None:
+            self.arrays["shapes"] = shapes
 
-        held_out = np.flatnonzero(corpus.held_out).tolist()
-        scores, outcomes = np.concatenate(list(corpus.map("calibrating", judge, held_out))).T
+        judged = [
+            np.column_stack([found[:, 4], voc.match(found[:, :4], photo)])
+            for photo, found in corpus.search_held_out("calibrating", model)
+        ]
+        scores, outcomes = np.concatenate([np.zeros((0, 2)), *judged]).T
         counted = outcomes != voc.IGNORED
         calibration = fit_calibration(scores[counted], outcomes[counted] == voc.TRUE)
         calibration["intercept"] -= math.log(self.recipe.false_weight)

@@ -10,8 +10,6 @@ from facefast.datasets.photo import Floats
 # degrees on average.
 _EYES_OVER_NOSE = 1.6
 
-MIRRORED_ORDER = [1, 0, 2, 4, 3]
-
 
 def yaw_and_roll(points: Floats) -> tuple[Floats, Floats]:
     """Degrees for each (5, 2) set of points.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt
 
@@ -30,11 +30,25 @@ class Style(Section):
     fddb_folds: list[PositiveInt] = []
 
 
-class Recipe(Section):
+class Merging(Section):
+    reranking: Literal["none", "normalization", "new_score", "overlap_rerank", "sum_of_overlap"] = (
+        "sum_of_overlap"
+    )
+    method: Literal["greedy_nms", "combination"] = "combination"
+    overlap: Share = 0.65
+    suppression: Share = 0.5
+
+
+class BaseRecipe(Section):
     kind: str
     description: str = ""
     seed: Annotated[int, Field(ge=0)] = 0
+    data: Data
+
+
+class Recipe(BaseRecipe):
+    """That of a detector."""
+
     min_size: Annotated[float, Field(ge=1)] | None = None
     false_weight: Annotated[float, Field(ge=0.01, le=100)] = 1
-    data: Data
     styles: dict[str, Style] = {}

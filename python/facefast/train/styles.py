@@ -25,9 +25,12 @@ def read_style(style: Style, root: Path) -> Sequence[Photo]:
 
 
 def fit_style(
-    photos: Sequence[Photo], found: Sequence[Floats], views: int
+    photos: Sequence[Photo], found: Sequence[Floats], views: int, mirrored: bool
 ) -> list[dict[str, float]]:
-    """Each view's median shift and scale. `found` has rows of box, score and view, best first."""
+    """Each view's median shift and scale. `found` has rows of box, score and view, best first.
+
+    If the views are `mirrored`, each has two numbers, and the odd one is its mirror image.
+    """
     pairs = [np.zeros((0, 10), np.float32)]
     for photo, detections in zip(photos, found, strict=True):
         near = iou(photo.boxes, detections[:, :4]) > 0.3
@@ -37,7 +40,9 @@ def fit_style(
     theirs, ours, view = table[:, :4], table[:, 4:8], table[:, 9]
     size = ours[:, 2:] - ours[:, :2]
     shift = ((theirs - ours)[:, :2] + (theirs - ours)[:, 2:]) / 2 / size
-    shift[view % 2 == 1, 0] *= -1
+    if mirrored:
+        shift[view % 2 == 1, 0] *= -1
+        view = view // 2
     changes = np.hstack([shift, np.log((theirs[:, 2:] - theirs[:, :2]) / size)])
     overall = np.median(changes, axis=0) if len(changes) else np.zeros(4)
 
@@ -49,4 +54,4 @@ def fit_style(
         values = np.round([dx, dy, np.exp(width), np.exp(height)], 4).tolist()
         return dict(zip(("dx", "dy", "width", "height"), values, strict=True))
 
-    return [adjustment(changes[view // 2 == i]) for i in range(views)]
+    return [adjustment(changes[view == i]) for i in range(views)]

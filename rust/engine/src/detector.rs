@@ -5,11 +5,14 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::acf::{Acf, AcfSpec};
+use crate::cdpm::{Cdpm, CdpmSpec};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::funnel::{Funnel, FunnelSpec};
 use crate::geometry::{Adjustment, Rect};
 use crate::image::Image;
+use crate::landmarks::shape::{five, in_box, read_shapes, similarity};
+use crate::landmarks::{Fitter, Shape};
 use crate::model::ModelFile;
 use crate::pyramid::SizeRange;
 
@@ -20,11 +23,13 @@ pub const MIRRORED_POINTS: [usize; 5] = [1, 0, 2, 4, 3];
 #[serde(tag = "kind", content = "detector", rename_all = "lowercase")]
 enum Header {
     Acf(AcfSpec),
+    Cdpm(CdpmSpec),
     Funnel(FunnelSpec),
 }
 
 pub enum Kind {
     Acf(Acf),
+    Cdpm(Cdpm),
     Funnel(Funnel),
 }
 
@@ -35,33 +40,52 @@ pub struct Detector {
     calibration: Calibration,
     /// For each view.
     styles: Vec<Styles>,
+    /// For each view, if the model was trained with 68 points.
+    shapes: Vec<Shape>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Options<'a> {
     pub sizes: SizeRange,
     pub threshold: f32,
     pub frontal_only: bool,
     /// An annotation style of the model; `None` is that of its training data.
     pub style: Option<&'a str>,
+    pub points: Points<'a>,
+}
+
+/// Which landmarks to report.
+#[derive(Clone, Copy)]
+pub enum Points<'a> {
+    /// The model's own: five, or none.
+    Own,
+    /// The mean 68 of the face's view; the fitter's, if the model has none.
+    Mean(&'a Fitter),
+    /// The 68 that the fitter makes of those.
+    Fitted(&'a Fitter),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Face {
     pub rect: Rect,
     pub score: f32,
-    /// Counts mirrored views too: an odd one is the mirror image of the one before.
+    /// A CDPM's component. Of other views, an odd one is the mirror image of the one before.
     pub view: usize,
     pub landmarks: Vec<[f32; 2]>,
     pub yaw: f32,
     pub roll: f32,
+    pub parts: Vec<Rect>,
 }
 
 impl Detector {
     pub fn load(file: &ModelFile) -> Result<Self> {
+        ensure!(file.kind()? != "landmarks", Model, "a model of landmarks, and not a detector");
         let (min_size, calibration, kind) = match file.header()? {
             Header::Acf(spec) => {
                 (spec.min_size, spec.calibration, Kind::Acf(Acf::load(file, spec)?))
+            }
+            Header::Cdpm(spec) => {
+                (spec.min_size, spec.calibration, Kind::Cdpm(Cdpm::load(file, spec)?))
             }
             Header::Funnel(spec) => {
                 (spec.min_size, spec.calibration, Kind::Funnel(Funnel::load(file, spec)?))
@@ -75,13 +99,19 @@ impl Detector {
         );
         let styles = match &kind {
             Kind::Acf(acf) => acf.styles(),
+            Kind::Cdpm(cdpm) => cdpm.styles(),
             Kind::Funnel(funnel) => funnel.styles(),
         };
         for Styles(own) in &styles {
             ensure!(own.keys().eq(styles[0].0.keys()), Model, "the views disagree on the styles");
             ensure!(own.values().all(Adjustment::is_sane), Model, "a style is out of range");
         }
-        Ok(Self { kind, min_size, calibration, styles })
+        let shapes = if file.has_array("shapes") {
+            read_shapes(file, "shapes", styles.len())?
+        } else {
+            Vec::new()
+        };
+        Ok(Self { kind, min_size, calibration, styles, shapes })
     }
 
     pub fn style_names(&self) -> Vec<String> {
@@ -91,8 +121,13 @@ impl Detector {
     pub fn landmark_count(&self) -> usize {
         match &self.kind {
             Kind::Acf(acf) => acf.landmark_count(),
+            Kind::Cdpm(cdpm) => cdpm.landmark_count(),
             Kind::Funnel(funnel) => funnel.landmark_count(),
         }
+    }
+
+    pub fn part_count(&self) -> usize {
+        if let Kind::Cdpm(cdpm) = &self.kind { cdpm.geometry.parts } else { 0 }
     }
 
     /// The faces, the best first, with raw scores and unclipped boxes.
@@ -105,6 +140,7 @@ impl Detector {
     ) -> Result<Vec<Face>> {
         match &self.kind {
             Kind::Acf(acf) => acf.search(image, sizes, frontal_only, exec),
+            Kind::Cdpm(cdpm) => cdpm.search(image, sizes, frontal_only, exec),
             Kind::Funnel(funnel) => funnel.search(image, sizes, frontal_only, exec),
         }
     }
@@ -119,15 +155,36 @@ impl Detector {
             );
         }
         let mut faces = self.search(image, options.sizes, options.frontal_only, exec)?;
+        for face in &mut faces {
+            face.score = self.calibration.confidence(face.score);
+        }
+        faces.retain(|face| face.score >= options.threshold);
+        if let Points::Mean(fitter) | Points::Fitted(fitter) = options.points {
+            exec.map(faces.iter_mut().collect(), |face| {
+                let (mean, fit) =
+                    (self.mean_shape(face, fitter), matches!(options.points, Points::Fitted(_)));
+                face.landmarks = if fit { fitter.fit(image, mean) } else { mean }.to_vec();
+            });
+        }
         faces.retain_mut(|face| {
             if let Some(style) = options.style {
                 face.rect = self.styles[face.view].0[style].apply(&face.rect);
             }
             face.rect = face.rect.clipped(image.width(), image.height());
-            face.score = self.calibration.confidence(face.score);
-            face.score >= options.threshold && face.rect.area() > 0.0
+            face.rect.area() > 0.0
         });
         Ok(faces)
+    }
+
+    /// The mean shape of a face's view in its box (Orozco et al., section 4.6), or on its five
+    /// points where those are fitted.
+    fn mean_shape(&self, face: &Face, fitter: &Fitter) -> Shape {
+        let shape = self.shapes.get(face.view).unwrap_or_else(|| fitter.mean_shape(face.yaw));
+        if !matches!(self.kind, Kind::Funnel(_)) || face.landmarks.is_empty() {
+            return in_box(shape, &face.rect);
+        }
+        let frame = similarity(&five(shape), &face.landmarks);
+        shape.map(|point| frame.apply(point))
     }
 }
 

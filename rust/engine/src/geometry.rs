@@ -51,6 +51,12 @@ impl Rect {
         self.intersection(other) / self.area().min(other.area())
     }
 
+    /// Points that are given from the centre, in units of the width and the height.
+    pub fn place(&self, shape: &[[f32; 2]]) -> Vec<[f32; 2]> {
+        let (x, y) = self.center();
+        shape.iter().map(|[dx, dy]| [x + dx * self.width(), y + dy * self.height()]).collect()
+    }
+
     pub fn clipped(&self, width: usize, height: usize) -> Self {
         let (w, h) = (width as f32, height as f32);
         Self {

@@ -5,16 +5,20 @@
 
 pub mod acf;
 pub mod cascade;
+pub mod cdpm;
 pub mod channels;
 pub mod detector;
 pub mod error;
 pub mod exec;
 pub mod funnel;
 pub mod geometry;
+pub mod hog;
 pub mod image;
+pub mod landmarks;
 pub mod merge;
 pub mod model;
 pub mod net;
+pub mod profile;
 pub mod pyramid;
 pub mod simd;
 pub mod train;

@@ -33,7 +33,7 @@ macro_rules! elements {
         }
     )*};
 }
-elements!(u8 = U8, i8 = I8, u16 = U16, i32 = I32, u32 = U32, f32 = F32);
+elements!(u8 = U8, i8 = I8, i16 = I16, u16 = U16, i32 = I32, u32 = U32, f32 = F32);
 
 impl<'a> ModelFile<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
@@ -75,12 +75,31 @@ impl<'a> ModelFile<'a> {
         hasher.finalize()
     }
 
+    pub fn kind(&self) -> Result<String> {
+        #[derive(Deserialize)]
+        struct Kinded {
+            kind: String,
+        }
+        Ok(self.header::<Kinded>()?.kind)
+    }
+
     pub fn header_json(&self) -> &str {
         &self.header
     }
 
     pub fn header<T: DeserializeOwned>(&self) -> Result<T> {
         from_json(&self.header)
+    }
+
+    pub fn has_array(&self, name: &str) -> bool {
+        self.tensors.tensor(name).is_ok()
+    }
+
+    /// The values of an array that must hold `count` of them.
+    pub fn values<T: Element>(&self, name: &str, count: usize) -> Result<Vec<T>> {
+        let (values, _) = self.array(name)?;
+        ensure!(values.len() == count, Model, "the array {name} must hold {count} values");
+        Ok(values)
     }
 
     /// An array's values and its shape.

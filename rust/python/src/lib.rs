@@ -4,6 +4,8 @@
 #![allow(clippy::needless_pass_by_value)]
 
 mod convert;
+mod fitter;
+mod latent;
 mod model;
 mod train;
 
@@ -26,7 +28,10 @@ fn instruction_sets() -> Vec<&'static str> {
 mod _native {
     #[pymodule_export]
     use super::{
-        ModelError, instruction_sets,
+        ModelError,
+        fitter::{Fitter, probe_levels, regression_tree},
+        instruction_sets,
+        latent::solve_svm,
         model::Model,
         train::{Booster, Features, crops, tree_outputs},
     };
@@ -39,6 +44,8 @@ mod _native {
     const CROP_DEVIATION: f32 = facefast_engine::funnel::crop::DEVIATION;
     #[pymodule_export]
     const FUNNEL_VIEWS: usize = facefast_engine::funnel::VIEWS;
+    #[pymodule_export]
+    const SHAPE_MODES: usize = facefast_engine::landmarks::MODES;
     #[pymodule_export]
     const NO_FEATURE: u16 = facefast_engine::cascade::NO_FEATURE;
     #[pymodule_export]

@@ -1,10 +1,16 @@
 //! A loaded model.
 
-use facefast_engine::detector::{Detector, Kind, Options};
+use std::collections::BTreeMap;
+
+use facefast_engine::cdpm::Cdpm;
+use facefast_engine::detector::{Detector, Kind, Options, Points};
 use facefast_engine::exec::Exec;
 use facefast_engine::funnel::{Funnel, Guess, OUTPUTS};
+use facefast_engine::landmarks::POINTS;
 use facefast_engine::model::ModelFile;
+use facefast_engine::profile;
 use facefast_engine::pyramid::SizeRange;
+use facefast_engine::train::latent::{self, Label};
 use facefast_engine::train::mine::{Exclusions, mine};
 use numpy::PyReadonlyArray2;
 use pyo3::exceptions::PyTypeError;
@@ -12,6 +18,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::convert::{self, Matrix, OrRaise, Pixels};
+use crate::fitter::Fitter;
+use crate::latent::{Examples, examples};
 
 #[pyclass(frozen, module = "facefast._native")]
 pub struct Model {
@@ -32,6 +40,15 @@ impl Model {
         Ok(Self { detector, header, data: data.unbind() })
     }
 
+    fn __getnewargs__(&self) -> (&Py<PyBytes>,) {
+        (&self.data,)
+    }
+
+    #[getter]
+    fn parts(&self) -> usize {
+        self.detector.part_count()
+    }
+
     #[getter]
     fn min_size(&self) -> f32 {
         self.detector.min_size
@@ -42,8 +59,8 @@ impl Model {
         self.detector.style_names()
     }
 
-    /// A row for each face: box, confidence, yaw, roll, then x and y of each landmark.
-    #[pyo3(signature = (pixels, bgr, sizes, threshold, frontal_only, style, threads, isa = None))]
+    /// A row for each face: box, confidence, yaw, roll, view, each part's box, and each landmark.
+    #[pyo3(signature = (pixels, bgr, sizes, threshold, frontal_only, style, threads, isa = None, fitter = None, fit = true))]
     #[allow(clippy::too_many_arguments)]
     fn detect<'py>(
         &self,
@@ -55,6 +72,8 @@ impl Model {
         style: Option<&str>,
         threads: Option<usize>,
         isa: Option<&str>,
+        fitter: Option<&Fitter>,
+        fit: bool,
     ) -> PyResult<Matrix<'py, f32>> {
         let (py, image, exec) =
             (pixels.py(), convert::image(&pixels, bgr)?, convert::exec(threads, isa)?);
@@ -63,14 +82,67 @@ impl Model {
             threshold,
             frontal_only,
             style,
+            points: match fitter {
+                None => Points::Own,
+                Some(own) if fit => Points::Fitted(&own.fitter),
+                Some(own) => Points::Mean(&own.fitter),
+            },
         };
         let mut table = Vec::new();
         for face in py.detach(|| self.detector.detect(&image, &options, exec)).or_raise()? {
             table.extend(<[f32; 4]>::from(face.rect));
-            table.extend([face.score, face.yaw, face.roll]);
+            table.extend([face.score, face.yaw, face.roll, face.view as f32]);
+            table.extend(face.parts.into_iter().flat_map(<[f32; 4]>::from));
             table.extend(face.landmarks.as_flattened());
         }
-        Ok(convert::matrix(py, table, 7 + 2 * self.detector.landmark_count()))
+        let points = fitter.map_or(self.detector.landmark_count(), |_| POINTS);
+        Ok(convert::matrix(py, table, 8 + 4 * self.parts() + 2 * points))
+    }
+
+    /// The seconds that each stage of a search takes, on one thread.
+    fn profile(&self, pixels: Pixels, min_size: f32) -> PyResult<BTreeMap<&'static str, f64>> {
+        let (image, sizes) =
+            (convert::image(&pixels, false)?, SizeRange { min: min_size, max: f32::INFINITY });
+        let (faces, times) =
+            profile::record(|| self.detector.search(&image, sizes, false, Exec::serial()));
+        faces.or_raise()?;
+        Ok(times.into_iter().map(|(stage, time)| (stage, time.as_secs_f64())).collect())
+    }
+
+    /// Where a CDPM puts a labelled face, if anywhere.
+    fn place<'py>(
+        &self,
+        pixels: Pixels<'py>,
+        sizes: (f32, f32),
+        face: [f32; 4],
+        min_overlap: f32,
+        component: Option<usize>,
+    ) -> PyResult<Option<Examples<'py>>> {
+        let (py, image, cdpm) = (pixels.py(), convert::image(&pixels, false)?, self.cdpm()?);
+        let (sizes, label) = (
+            SizeRange { min: sizes.0, max: sizes.1 },
+            Label { face: face.into(), min_overlap, component },
+        );
+        let found = py.detach(|| latent::place(cdpm, &image, sizes, &label)).or_raise()?;
+        Ok(examples(py, found.as_slice()))
+    }
+
+    /// A CDPM's worst false positives, if it has any.
+    fn false_placements<'py>(
+        &self,
+        pixels: Pixels<'py>,
+        min_size: f32,
+        faces: PyReadonlyArray2<f32>,
+        ignored: PyReadonlyArray2<f32>,
+        max_overlap: f32,
+        limit: usize,
+    ) -> PyResult<Option<Examples<'py>>> {
+        let (py, image, cdpm) = (pixels.py(), convert::image(&pixels, false)?, self.cdpm()?);
+        let (faces, ignored) = (convert::rects(&faces)?, convert::rects(&ignored)?);
+        let exclusions = Exclusions { faces: &faces, ignored: &ignored, max_overlap };
+        let found =
+            py.detach(|| latent::mine(cdpm, &image, min_size, &exclusions, limit)).or_raise()?;
+        Ok(examples(py, &found))
     }
 
     /// A row for each detection, before calibration and clipping: box, score and view.
@@ -156,7 +228,14 @@ impl Model {
     fn funnel(&self) -> PyResult<&Funnel> {
         match &self.detector.kind {
             Kind::Funnel(funnel) => Ok(funnel),
-            Kind::Acf(_) => Err(PyTypeError::new_err("the model is not a funnel")),
+            _ => Err(PyTypeError::new_err("the model is not a funnel")),
+        }
+    }
+
+    fn cdpm(&self) -> PyResult<&Cdpm> {
+        match &self.detector.kind {
+            Kind::Cdpm(cdpm) => Ok(cdpm),
+            _ => Err(PyTypeError::new_err("the model is not a CDPM")),
         }
     }
 }

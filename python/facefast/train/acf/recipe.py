@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from facefast.train.recipe import Recipe, Section, Share, Spread
+from facefast.train.recipe import Merging, Recipe, Section, Share, Spread
 
 Radius = Annotated[int, Field(ge=0, le=3)]
 ColorSpace = Literal["none", "gray", "rgb", "hsv", "luv"]
@@ -87,15 +87,6 @@ class Boosting(Section):
 class Cascade(Section):
     floor: Share = 0.2
     miss_rate: Share = 0.1
-
-
-class Merging(Section):
-    reranking: Literal["none", "normalization", "new_score", "overlap_rerank", "sum_of_overlap"] = (
-        "sum_of_overlap"
-    )
-    method: Literal["greedy_nms", "combination"] = "combination"
-    overlap: Share = 0.65
-    suppression: Share = 0.5
 
 
 class Growing(Section):

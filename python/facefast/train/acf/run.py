@@ -19,10 +19,10 @@ from facefast.train.acf.negatives import Mined, mine
 from facefast.train.acf.positives import faces_of_view, sample_positives
 from facefast.train.acf.recipe import AcfRecipe, Cascade
 from facefast.train.acf.thresholds import learn_rejections
-from facefast.train.acf.views import mean_face
 from facefast.train.corpus import Corpus
 from facefast.train.draft import Draft
 from facefast.train.files import Arrays, checkpoint_path, write_atomically
+from facefast.train.views import mean_face
 
 # Mining has thresholds of its own, so that the recipe's can change without training again. Each
 # view takes the first that lets enough false positives through, since looser ones are slower.

@@ -5,6 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from facefast.train.rejections import tightest_limits
+
 
 def learn_rejections(
     traces: NDArray[np.int32], floor: float, miss_rate: float
@@ -19,10 +21,4 @@ def learn_rejections(
     trees = traces.shape[1]
     kept = traces[traces[:, -1] >= np.quantile(traces[:, -1], floor, method="lower")]
     allowed = miss_rate * len(kept) * np.log1p(np.arange(1, trees + 1) / 4) / np.log1p(trees / 4)
-    alive = np.ones(len(kept), bool)
-    rejections = np.empty(trees, np.int32)
-    for tree, totals in enumerate(np.ascontiguousarray(kept.T)):
-        spare = int(allowed[tree]) - (len(kept) - np.count_nonzero(alive))
-        rejections[tree] = np.partition(totals[alive], spare)[spare]
-        alive &= totals >= rejections[tree]
-    return rejections
+    return tightest_limits(kept, allowed)

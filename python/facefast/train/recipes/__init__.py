@@ -12,15 +12,23 @@ from pydantic import ValidationError
 from facefast.datasets.validation import explain
 from facefast.train.acf.features import feature_settings
 from facefast.train.acf.recipe import AcfRecipe
+from facefast.train.cdpm.recipe import CdpmRecipe
 from facefast.train.funnel.recipe import FunnelRecipe
+from facefast.train.landmarks.recipe import LandmarkRecipe
 from facefast.train.recipe import RecipeError
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 
-_KINDS: dict[str, type[AcfRecipe | FunnelRecipe]] = {"acf": AcfRecipe, "funnel": FunnelRecipe}
+AnyRecipe = AcfRecipe | CdpmRecipe | FunnelRecipe | LandmarkRecipe
+_KINDS: dict[str, type[AnyRecipe]] = {
+    "acf": AcfRecipe,
+    "cdpm": CdpmRecipe,
+    "funnel": FunnelRecipe,
+    "landmarks": LandmarkRecipe,
+}
 
 
-def read_recipe(recipe: str | os.PathLike[str]) -> AcfRecipe | FunnelRecipe:
+def read_recipe(recipe: str | os.PathLike[str]) -> AnyRecipe:
     """A recipe by path, or a shipped one by name."""
     path = SHIPPED.get(recipe, Path(recipe)) if isinstance(recipe, str) else Path(recipe)
     if not path.is_file():
@@ -32,7 +40,8 @@ def read_recipe(recipe: str | os.PathLike[str]) -> AcfRecipe | FunnelRecipe:
         checked = kind.model_validate(settings)
     except ValidationError as error:
         raise RecipeError(f"{path}: {explain(error)}") from None
-    feature_settings(checked if isinstance(checked, AcfRecipe) else checked.proposer_recipe())
+    if isinstance(checked, AcfRecipe | FunnelRecipe):
+        feature_settings(checked if isinstance(checked, AcfRecipe) else checked.proposer_recipe())
     return checked
 
 
@@ -48,7 +57,7 @@ def _with_base(path: Path) -> dict[str, Any]:
     inherited = _with_base(SHIPPED[base])
     if "data" in settings:
         # The base's paths mean nothing in another data folder.
-        del inherited["data"], inherited["styles"]
+        inherited = {key: own for key, own in inherited.items() if key not in ("data", "styles")}
     return dict(_merged(inherited, settings))
 
 

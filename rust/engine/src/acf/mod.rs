@@ -15,6 +15,7 @@ use crate::exec::Exec;
 use crate::image::Image;
 use crate::merge::{MergeSpec, Merged, Reranking};
 use crate::model::ModelFile;
+use crate::profile::stage;
 use crate::pyramid::{FeatureSpec, Pyramid, SizeRange};
 
 #[derive(Deserialize)]
@@ -63,19 +64,12 @@ impl Acf {
             Scan { frontal_only, count_votes, rivals: self.rivals },
             exec,
         );
-        Ok(self
-            .merging
-            .merge(&candidates)
-            .into_iter()
-            .map(|merged| self.describe(merged))
-            .collect())
-    }
-
-    /// A face takes its pose and its landmarks from the means of its view.
-    fn describe(&self, Merged { rect, score, view }: Merged) -> Face {
-        let (spec, (x, y)) = (&self.scanner.views[view].spec, rect.center());
-        let place = |[dx, dy]: &[f32; 2]| [x + dx * rect.width(), y + dy * rect.height()];
-        let landmarks = spec.shape.iter().map(place).collect();
-        Face { rect, score, view, landmarks, yaw: spec.yaw, roll: spec.roll }
+        // A face takes its pose and its landmarks from the means of its view.
+        let describe = |Merged { rect, score, strongest }| {
+            let view = candidates[strongest].view;
+            let ViewSpec { yaw, roll, ref shape, .. } = self.scanner.views[view].spec;
+            Face { rect, score, view, landmarks: rect.place(shape), yaw, roll, parts: Vec::new() }
+        };
+        Ok(stage("merge", || self.merging.merge(&candidates)).into_iter().map(describe).collect())
     }
 }

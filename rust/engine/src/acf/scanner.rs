@@ -6,6 +6,7 @@ use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::merge::Candidate;
 use crate::model::ModelFile;
+use crate::profile::stage;
 use crate::pyramid::{FeatureSpec, Place, Pyramid, Tile};
 
 pub struct Scanner {
@@ -49,7 +50,7 @@ impl Scanner {
     }
 
     fn scan_tile(&self, pyramid: &Pyramid, tile: &Tile, scan: Scan, exec: Exec) -> Vec<Candidate> {
-        let cells = pyramid.render(tile, exec.isa);
+        let cells = stage("levels", || pyramid.render(tile, exec.isa));
         let size = pyramid.face_square(Place { level: tile.level, x: 0, y: 0 }).height();
         let band = self.bands.partition_point(|&from| from <= size);
         let mut candidates = Vec::new();
@@ -58,8 +59,9 @@ impl Scanner {
                 continue;
             }
             let (cascade, [low, high]) = (&cascades[band], spec.score_range);
-            let hits =
-                cascade.scan(&cells, tile.columns.len(), tile.rows.len(), scan.rivals, exec.isa);
+            let hits = stage("trees", || {
+                cascade.scan(&cells, tile.columns.len(), tile.rows.len(), scan.rivals, exec.isa)
+            });
             for hit in hits {
                 let (x, y) = (tile.columns.start + hit.x, tile.rows.start + hit.y);
                 let sum = hit.score as f32 / SCORE_UNIT;

@@ -2,8 +2,8 @@
 //!
 //! Only `f32` operations that IEEE 754 rounds exactly are used, so every CPU gives the same values.
 
-use super::ring::Ring;
 use super::spec::ColorSpace;
+use crate::image::ring::Ring;
 use crate::simd::{LANES, vectors_mut};
 
 /// A byte's range with four fractional bits.

@@ -5,7 +5,7 @@
 //! `sin(30 degrees)` is one half, `max(m - q[k], 0)` falls from `m` to 0 between bin `k` and its
 //! neighbours: it is the vote with linear interpolation between orientations.
 
-use super::ring::{APRON, Ring};
+use crate::image::ring::{APRON, Ring};
 use crate::simd::{LANES, Simd, vectors, vectors_mut};
 
 pub const BINS: usize = 6;

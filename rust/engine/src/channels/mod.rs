@@ -7,18 +7,17 @@
 mod color;
 mod gradient;
 mod pool;
-mod ring;
 mod smooth;
 mod spec;
 
 pub use spec::{ChannelSpec, ColorSpace, Pooling, Scale};
 
 use crate::exec::Exec;
+use crate::image::ring::Ring;
 use crate::image::{Band, Planes};
 use crate::simd::{LANES, Simd, dispatch, vectors, vectors_mut};
 use gradient::BINS;
 use pool::Pooler;
-use ring::Ring;
 use smooth::Smoother;
 
 /// The largest value of a channel. Seven bits compare alike as signed and as unsigned bytes.

@@ -1,7 +1,7 @@
 //! Subsampling: square blocks of pixels become cells.
 
-use super::ring::Ring;
 use super::spec::Pooling;
+use crate::image::ring::Ring;
 use crate::simd::{LANES, Simd, vectors, vectors_mut};
 
 pub struct Pooler {

@@ -1,6 +1,6 @@
 //! Binomial smoothing: radius 1 is `[1, 2, 1] / 4` along each axis, and radius `r` is that `r` times.
 
-use super::ring::{APRON, Ring};
+use crate::image::ring::{APRON, Ring};
 use crate::simd::{LANES, Simd, vectors, vectors_mut};
 
 pub const MAX_RADIUS: usize = 3;

@@ -18,6 +18,7 @@ use crate::image::{Image, Mipmap};
 use crate::merge::Candidate;
 use crate::model::ModelFile;
 use crate::net::{Net, NetSpec};
+use crate::profile::stage;
 use crate::pyramid::{FeatureSpec, Pyramid, SizeRange};
 use crop::Crop;
 use suppress::Suppression;
@@ -141,13 +142,13 @@ impl Funnel {
         };
         let proposals: Vec<Guess> =
             self.proposer.scan(&pyramid, Scan::default(), exec).into_iter().map(propose).collect();
-        let mut guesses = self.suppression.apply(&proposals);
+        let mut guesses = stage("merge", || self.suppression.apply(&proposals));
         for look in &self.looks {
             exec.map(guesses.chunks_mut(BATCH).collect(), |batch| {
                 self.look(look, (image, &pyramid.mipmap), batch, exec);
             });
             guesses.retain(|guess| guess.score >= look.threshold);
-            guesses = look.suppression.apply(&guesses);
+            guesses = stage("merge", || look.suppression.apply(&guesses));
         }
         Ok(guesses)
     }
@@ -158,9 +159,10 @@ impl Funnel {
         for guess in guesses.iter_mut().filter(|guess| guess.score < look.settled) {
             let from = Guess { size: guess.size.map(|length| length * look.zoom), ..*guess };
             let map = from.frame(look.mirrored).square(self.context, crop.side);
-            crop.read(exec.isa, picture, &map, 1.0, &Rect::EVERYWHERE);
-            let outputs =
-                net.run(exec.isa, &mut scratch, |input| crop.standardize(exec.isa, input));
+            stage("crops", || crop.read(exec.isa, picture, &map, 1.0, &Rect::EVERYWHERE));
+            let outputs = stage("nets", || {
+                net.run(exec.isa, &mut scratch, |input| crop.standardize(exec.isa, input))
+            });
             let seen = from.corrected(outputs, look.mirrored);
             let score = seen.score + look.keep_score * (guess.score - seen.score);
             *guess = Guess { score, ..seen.toward(guess, look.keep_shape) };
@@ -177,6 +179,7 @@ impl Funnel {
             landmarks: guess.points[..self.landmark_count()].to_vec(),
             yaw,
             roll: guess.roll.to_degrees(),
+            parts: Vec::new(),
         }
     }
 }

@@ -3,6 +3,7 @@
 mod mipmap;
 mod planes;
 mod resample;
+pub(crate) mod ring;
 
 pub use mipmap::Mipmap;
 pub use planes::{Band, Planes};
@@ -35,6 +36,7 @@ impl<'a> Image<'a> {
     pub fn new(pixels: &'a [u8], width: usize, height: usize, layout: Layout) -> Result<Self> {
         let area = width.saturating_mul(height);
         ensure!(area <= MAX_PIXELS, Input, "{width} x {height} is over 250 megapixels");
+        ensure!(area > 0, Input, "the picture is empty");
         let image = Self { pixels, width, height, layout };
         let bytes = area * image.depth();
         ensure!(pixels.len() == bytes, Input, "expected {bytes} bytes, not {}", pixels.len());

@@ -25,8 +25,8 @@ pub struct Candidate {
 pub struct Merged {
     pub rect: Rect,
     pub score: f32,
-    /// The view of the strongest candidate that agrees with the box.
-    pub view: usize,
+    /// The index of the strongest candidate that agrees with the box.
+    pub strongest: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -70,7 +70,7 @@ impl MergeSpec {
                 continue;
             }
             let leader = &candidates[best];
-            let (mut strongest, mut corners, mut total) = (leader, [0.0; 4], 0.0);
+            let (mut strongest, mut corners, mut total) = (best, [0.0; 4], 0.0);
             neighbors.around(&leader.rect, 0.0, |i| {
                 let other = &candidates[i];
                 if !suppressed[i] && leader.rect.iou(&other.rect) > self.overlap {
@@ -79,8 +79,9 @@ impl MergeSpec {
                         *sum += weight * f64::from(corner);
                     }
                     total += weight;
-                    strongest =
-                        if other.normalized > strongest.normalized { other } else { strongest };
+                    if other.normalized > candidates[strongest].normalized {
+                        strongest = i;
+                    }
                 }
                 suppressed[i] |= leader.rect.iom(&other.rect) > self.suppression;
             });
@@ -88,7 +89,7 @@ impl MergeSpec {
                 Method::GreedyNms => leader.rect,
                 Method::Combination => corners.map(|sum| (sum / total) as f32).into(),
             };
-            merged.push(Merged { rect, score: scores[best], view: strongest.view });
+            merged.push(Merged { rect, score: scores[best], strongest });
         }
         merged
     }

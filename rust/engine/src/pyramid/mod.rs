@@ -15,6 +15,7 @@ use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::geometry::Rect;
 use crate::image::{Axis, Image, MAX_PIXELS, Mipmap, Planes, Resampler};
+use crate::profile::stage;
 use crate::simd::Isa;
 
 const MAX_WINDOW_CELLS: usize = 64;
@@ -28,6 +29,23 @@ pub const TILE_STRIDE: usize = Planes::stride_for(TILE_WIDTH);
 pub struct SizeRange {
     pub min: f32,
     pub max: f32,
+}
+
+impl SizeRange {
+    /// The scale at which the smallest face is `face_height` pixels high, if the picture may be
+    /// made so large.
+    pub fn enlargement(self, face_height: f32, image: &Image) -> Result<f64> {
+        ensure!(self.min >= 1.0, Input, "min_size must be at least 1, not {}", self.min);
+        let (width, height) = (image.width() as f64, image.height() as f64);
+        let scale = f64::from(face_height) / f64::from(self.min);
+        ensure!(
+            width * height * scale * scale <= MAX_PIXELS as f64,
+            Input,
+            "min_size={} would enlarge this {width} x {height} picture past 250 megapixels",
+            self.min
+        );
+        Ok(scale)
+    }
 }
 
 /// The channels of a picture at one size: a set of planes for each scale of the spec.
@@ -120,15 +138,8 @@ pub struct Pyramid<'a> {
 
 impl<'a> Pyramid<'a> {
     pub fn new(spec: &'a FeatureSpec, image: &Image, sizes: SizeRange, exec: Exec) -> Result<Self> {
-        ensure!(sizes.min >= 1.0, Input, "min_size must be at least 1, not {}", sizes.min);
         let (width, height) = (image.width() as f64, image.height() as f64);
-        let top = f64::from(spec.window.face_height) / f64::from(sizes.min);
-        ensure!(
-            width * height * top * top <= MAX_PIXELS as f64,
-            Input,
-            "min_size={} would enlarge this {width} x {height} picture past 250 megapixels",
-            sizes.min
-        );
+        let top = sizes.enlargement(spec.window.face_height, image)?;
         let (cell, cells, padding) = (spec.channels.cell() as f64, spec.cells(), spec.padding());
         let (mut levels, mut computed_scales) = (Vec::new(), Vec::new());
         for index in 0.. {
@@ -149,10 +160,11 @@ impl<'a> Pyramid<'a> {
             computed_scales.resize(computed + 1, computed_scale);
             levels.push(Level { scale, ratio: scale / computed_scale, computed, windows });
         }
-        let mipmap = Mipmap::new(image.to_planes(spec.channels.needs_color(), exec), exec);
+        let color = spec.channels.needs_color();
+        let mipmap = stage("planes", || Mipmap::new(image.to_planes(color, exec), exec));
         let compute =
             |scale| mipmap.with_scale(scale, exec, |picture| Computed::new(spec, picture, exec));
-        let computed = computed_scales.into_iter().map(compute).collect();
+        let computed = stage("channels", || computed_scales.into_iter().map(compute).collect());
         Ok(Self { mipmap, spec, computed, levels })
     }
 

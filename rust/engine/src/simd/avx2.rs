@@ -56,8 +56,10 @@ const UNZIP: i32 = 0b11_01_10_00;
 
 impl Simd for Avx2 {
     type V = V;
+    type Sums = V;
 
     operations! {
+        fn store_pairs(v: V, to: &mut [u8; 2 * LANES]) { _mm256_storeu_si256(to.as_mut_ptr().cast(), v) }
         fn splat(value: i16) -> V { _mm256_set1_epi16(value) }
         fn load(from: &[i16; LANES]) -> V { _mm256_loadu_si256(from.as_ptr().cast()) }
         fn store(v: V, to: &mut [i16; LANES]) { _mm256_storeu_si256(to.as_mut_ptr().cast(), v) }
@@ -99,6 +101,21 @@ impl Simd for Avx2 {
             let ones = _mm256_set1_epi16(1);
             let sums = _mm256_packs_epi32(_mm256_madd_epi16(a, ones), _mm256_madd_epi16(b, ones));
             _mm256_permute4x64_epi64::<UNZIP>(sums)
+        }
+        fn zip_halves(a: V, b: V) -> [V; 2] { [_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)] }
+        fn join_halves(a: V, b: V) -> [V; 2] {
+            [_mm256_permute2x128_si256::<0x20>(a, b), _mm256_permute2x128_si256::<0x31>(a, b)]
+        }
+        fn no_sums() -> V { _mm256_setzero_si256() }
+        fn dot(sums: V, values: &[u8; 32], weights: &[i8; 32]) -> V {
+            let values = _mm256_loadu_si256(values.as_ptr().cast());
+            let pairs = _mm256_maddubs_epi16(values, _mm256_loadu_si256(weights.as_ptr().cast()));
+            _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)))
+        }
+        fn total(sums: V) -> i32 {
+            let four = _mm_add_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256::<1>(sums));
+            let two = _mm_add_epi32(four, _mm_shuffle_epi32::<0b1110>(four));
+            _mm_cvtsi128_si32(_mm_add_epi32(two, _mm_shuffle_epi32::<1>(two)))
         }
     }
 }

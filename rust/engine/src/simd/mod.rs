@@ -101,11 +101,15 @@ pub struct Taps {
 /// Addition, subtraction and multiplication wrap.
 pub trait Simd: Copy {
     type V: Copy;
+    /// Partial sums in 32 bits.
+    type Sums: Copy;
 
     fn splat(self, value: i16) -> Self::V;
     fn load(self, from: &[i16; LANES]) -> Self::V;
     fn store(self, v: Self::V, to: &mut [i16; LANES]);
     fn load_bytes(self, from: &[u8; LANES]) -> Self::V;
+    /// Each lane's low byte, and then its high one.
+    fn store_pairs(self, v: Self::V, to: &mut [u8; 2 * LANES]);
     /// Saturates to `0..=255`.
     fn store_bytes(self, v: Self::V, to: &mut [u8; LANES]);
     /// The sums of neighbouring bytes.
@@ -119,7 +123,7 @@ pub trait Simd: Copy {
     fn excess(self, a: Self::V, b: Self::V) -> Self::V;
     /// `(a + b + 1) / 2` of lanes that are not negative.
     fn mean(self, a: Self::V, b: Self::V) -> Self::V;
-    /// `a * b / 32768`, rounded, for `b` not negative.
+    /// `a * b / 32768`, rounded, unless both are -32768.
     fn mul_q15(self, a: Self::V, b: Self::V) -> Self::V;
     /// `numerator / v` in `f32`, truncated; the result must fit a lane.
     fn divide_into(self, numerator: f32, v: Self::V) -> Self::V;
@@ -132,4 +136,29 @@ pub trait Simd: Copy {
     fn select_gt(self, a: Self::V, b: Self::V, yes: Self::V, no: Self::V) -> Self::V;
     /// The sums of neighbouring lanes of `a` and then `b`, which must fit a lane.
     fn pair_sums(self, a: Self::V, b: Self::V) -> Self::V;
+    /// Within each half, the lanes of `a` and `b` in turn: the first four of each, and the last.
+    fn zip_halves(self, a: Self::V, b: Self::V) -> [Self::V; 2];
+    /// The low halves of `a` and `b`, and their high halves.
+    fn join_halves(self, a: Self::V, b: Self::V) -> [Self::V; 2];
+
+    fn no_sums(self) -> Self::Sums;
+    /// Adds the products of `values`, which must be below 128, and `weights`.
+    fn dot(self, sums: Self::Sums, values: &[u8; 32], weights: &[i8; 32]) -> Self::Sums;
+    fn total(self, sums: Self::Sums) -> i32;
+}
+
+/// Lane `j` of vector `i` becomes lane `i` of vector `j`.
+#[inline(always)]
+pub fn transpose<S: Simd>(s: S, mut rows: [S::V; LANES]) -> [S::V; LANES] {
+    for _ in 0..3 {
+        let before = rows;
+        for i in [0, 1, 2, 3, 8, 9, 10, 11] {
+            let to = i + i % 8;
+            [rows[to], rows[to + 1]] = s.zip_halves(before[i], before[i + 4]);
+        }
+    }
+    for i in 0..8 {
+        [rows[i], rows[i + 8]] = s.join_halves(rows[i], rows[i + 8]);
+    }
+    rows
 }

@@ -30,8 +30,12 @@ macro_rules! halves {
 
 impl Simd for Neon {
     type V = V;
+    type Sums = int32x4_t;
 
     operations! {
+        fn store_pairs(v: V, to: &mut [u8; 2 * LANES]) {
+            vst1q_u8_x2(to.as_mut_ptr(), uint8x16x2_t(vreinterpretq_u8_s16(v[0]), vreinterpretq_u8_s16(v[1])));
+        }
         fn splat(value: i16) -> V { [vdupq_n_s16(value); 2] }
         fn load(from: &[i16; LANES]) -> V { halves!(i => vld1q_s16(from.as_ptr().add(8 * i))) }
         fn store(v: V, to: &mut [i16; LANES]) { vst1q_s16_x2(to.as_mut_ptr(), int16x8x2_t(v[0], v[1])) }
@@ -75,5 +79,23 @@ impl Simd for Neon {
             halves!(i => vbslq_s16(vcgtq_s16(a[i], b[i]), yes[i], no[i]))
         }
         fn pair_sums(a: V, b: V) -> V { [vpaddq_s16(a[0], a[1]), vpaddq_s16(b[0], b[1])] }
+        fn zip_halves(a: V, b: V) -> [V; 2] {
+            [halves!(i => vzip1q_s16(a[i], b[i])), halves!(i => vzip2q_s16(a[i], b[i]))]
+        }
+        fn no_sums() -> int32x4_t { vdupq_n_s32(0) }
+        fn dot(sums: int32x4_t, values: &[u8; 32], weights: &[i8; 32]) -> int32x4_t {
+            let [low, high] = halves!(i => {
+                let values = vld1q_s8(values.as_ptr().add(16 * i).cast());
+                let weights = vld1q_s8(weights.as_ptr().add(16 * i));
+                vmlal_high_s8(vmull_s8(vget_low_s8(values), vget_low_s8(weights)), values, weights)
+            });
+            vpadalq_s16(vpadalq_s16(sums, low), high)
+        }
+        fn total(sums: int32x4_t) -> i32 { vaddvq_s32(sums) }
+    }
+
+    #[inline(always)]
+    fn join_halves(self, a: V, b: V) -> [V; 2] {
+        halves!(i => [a[i], b[i]])
     }
 }

@@ -23,6 +23,7 @@ macro_rules! lanewise {
 
 impl Simd for Portable {
     type V = V;
+    type Sums = i32;
 
     lanewise! {
         add(a, b) = a.wrapping_add(b);
@@ -103,5 +104,36 @@ impl Simd for Portable {
         let both = [a, b];
         let lanes = both.as_flattened();
         from_fn(|i| lanes[2 * i].wrapping_add(lanes[2 * i + 1]))
+    }
+
+    #[inline(always)]
+    fn store_pairs(self, v: V, to: &mut [u8; 2 * LANES]) {
+        to.copy_from_slice(v.map(i16::to_le_bytes).as_flattened());
+    }
+
+    #[inline(always)]
+    fn zip_halves(self, a: V, b: V) -> [V; 2] {
+        [0, 4].map(|first| from_fn(|i| [&a, &b][i % 2][i / 8 * 8 + first + i % 8 / 2]))
+    }
+
+    #[inline(always)]
+    fn join_halves(self, a: V, b: V) -> [V; 2] {
+        [0, 8].map(|first| from_fn(|i| [&a, &b][i / 8][first + i % 8]))
+    }
+
+    #[inline(always)]
+    fn no_sums(self) -> i32 {
+        0
+    }
+
+    #[inline(always)]
+    fn dot(self, sums: i32, values: &[u8; 32], weights: &[i8; 32]) -> i32 {
+        let products = values.iter().zip(weights).map(|(&v, &w)| i16::from(v) * i16::from(w));
+        sums + products.map(i32::from).sum::<i32>()
+    }
+
+    #[inline(always)]
+    fn total(self, sums: i32) -> i32 {
+        sums
     }
 }

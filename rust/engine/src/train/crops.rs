@@ -21,7 +21,6 @@ pub fn crops(
     side: usize,
     color: bool,
 ) -> Result<Vec<u8>> {
-    ensure!(image.width() > 0 && image.height() > 0, Input, "the picture is empty");
     ensure!((4..=MAX_SIDE).contains(&side), Input, "a net's side must be 4 to {MAX_SIDE}");
     ensure!(samples.as_flattened().iter().all(|v| v.abs() <= 1e8), Input, "a crop is out of range");
     let exec = Exec::serial();

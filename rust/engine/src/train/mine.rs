@@ -21,7 +21,7 @@ pub struct Exclusions<'a> {
 }
 
 impl Exclusions<'_> {
-    fn allow(&self, rect: &Rect) -> bool {
+    pub fn allow(&self, rect: &Rect) -> bool {
         self.faces.iter().chain(self.ignored).all(|other| rect.iou(other) <= self.max_overlap)
             && self.ignored.iter().all(|other| rect.intersection(other) <= 0.5 * rect.area())
     }

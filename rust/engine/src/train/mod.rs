@@ -3,9 +3,12 @@
 pub mod boost;
 pub mod crops;
 pub mod lambdas;
+pub mod latent;
 pub mod mine;
 pub mod positives;
+pub mod regression;
 pub mod split;
+pub mod svm;
 pub mod warp;
 
 use crate::image::Planes;

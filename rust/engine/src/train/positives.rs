@@ -80,7 +80,6 @@ impl TryFrom<&[f32; SAMPLE_FIELDS]> for Sample {
 
 /// The features of each sample, one after another.
 pub fn features(spec: &FeatureSpec, image: &Image, samples: &[Sample]) -> Result<Vec<u8>> {
-    ensure!(image.width() > 0 && image.height() > 0, Input, "the picture is empty");
     let exec = Exec::serial();
     let mipmap = Mipmap::new(image.to_planes(spec.channels.needs_color(), exec), exec);
     let mut features = vec![0; samples.len() * spec.count()];

@@ -3,7 +3,9 @@
 mod boost;
 mod cascade;
 mod channels;
+mod hog;
 mod merge;
 mod net;
+mod parts;
 mod pyramid;
 mod support;

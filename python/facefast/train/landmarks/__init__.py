@@ -1,0 +1,1 @@
+"""Trains the cascade of regression trees that fits 68 points."""

@@ -1,0 +1,49 @@
+"""Each view's mean 68 points, from where its boxes fall on labelled faces (Orozco, section 4.6)."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facefast._native import Model
+from facefast.boxes import iou, mirrored_boxes
+from facefast.datasets.photo import Floats, Photo
+from facefast.image import Pixels
+from facefast.points import mirrored
+from facefast.train.corpus import Corpus
+
+
+def in_box_units(shapes: Floats, boxes: Floats) -> Floats:
+    """From each box's centre, in units of the square root of its area."""
+    size = np.sqrt((boxes[:, 2:] - boxes[:, :2]).prod(axis=1))
+    centers = (boxes[:, :2] + boxes[:, 2:]) / 2
+    return np.asarray((shapes - centers[:, None]) / size[:, None, None], np.float32)
+
+
+def mean_shapes(model: Model, corpus: Corpus, views: int) -> Floats | None:
+    """None if no training face with 68 points is found."""
+    photos = [i for i in np.flatnonzero(~corpus.held_out) if corpus.photos[i].shapes is not None]
+    searches = [(int(photo), side) for photo in photos for side in (False, True)]
+    found = list(corpus.scan("fitting mean shapes", partial(_match, model), searches))
+    if not any(len(view) for view, _ in found):
+        return None
+    view, shapes = (np.concatenate(column) for column in zip(*found, strict=True))
+    # A view that found few faces leans on the mean of all.
+    own = [np.concatenate([shapes[view == i], [shapes.mean(axis=0)]]) for i in range(views)]
+    return np.stack([part.mean(axis=0) for part in own]).astype(np.float32)
+
+
+def _match(
+    model: Model, pixels: Pixels, photo: Photo, flip: bool
+) -> tuple[NDArray[np.intp], Floats]:
+    boxes, shapes = photo.with_68_points()
+    if flip:
+        width, pixels = pixels.shape[1], np.ascontiguousarray(pixels[:, ::-1])
+        boxes, shapes = mirrored_boxes(boxes, width), mirrored(shapes, width)
+    found = model.search(pixels)
+    near = iou(boxes, found[:, :4]) > 0.5
+    faces = np.flatnonzero(near.any(axis=1))
+    best = found[near[faces].argmax(axis=1)] if len(faces) else found[:0]
+    return best[:, 5].astype(np.intp), in_box_units(shapes[faces], best[:, :4])

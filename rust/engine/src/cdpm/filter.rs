@@ -1,0 +1,93 @@
+//! A root or part filter, and its convolution with HOG cells.
+
+use crate::hog::{HogMap, REDUCED, VALUES};
+use crate::simd::{Isa, LANES, Simd, dispatch};
+
+/// A response in the eigenspace, times this, is in the units of a full one.
+pub const REDUCED_UNIT: i32 = 128;
+
+#[derive(Clone, Copy)]
+#[repr(C, align(32))]
+struct Weights([i8; VALUES]);
+
+pub struct Filter {
+    pub columns: usize,
+    pub rows: usize,
+    full: Vec<Weights>,
+    /// By row, dimension and column.
+    reduced: Vec<i16>,
+}
+
+impl Filter {
+    /// Both sets of weights lie by row, column and value.
+    pub fn new(columns: usize, full: &[i8], reduced: &[i16]) -> Self {
+        let rows = full.len() / VALUES / columns;
+        let weight = |i: usize| {
+            let (y, dimension, x) = (i / columns / REDUCED, i / columns % REDUCED, i % columns);
+            reduced[(y * columns + x) * REDUCED + dimension]
+        };
+        Self {
+            columns,
+            rows,
+            full: full.as_chunks().0.iter().copied().map(Weights).collect(),
+            reduced: (0..rows * columns * REDUCED).map(weight).collect(),
+        }
+    }
+
+    /// The dot product with the cells from (`x`, `y`) on.
+    #[inline(always)]
+    pub fn respond<S: Simd>(&self, s: S, map: &HogMap, x: usize, y: usize) -> i32 {
+        let mut sums = s.no_sums();
+        for (dy, weights) in self.full.chunks_exact(self.columns).enumerate() {
+            let cells = &map.cells[(y + dy) * map.stride + x..][..self.columns];
+            for (cell, weights) in cells.iter().zip(weights) {
+                sums = s.dot(sums, &cell.0, &weights.0);
+            }
+        }
+        s.total(sums)
+    }
+
+    /// The response at every place where the filter fits, row by row.
+    pub fn convolve(&self, map: &HogMap, isa: Isa) -> Vec<i32> {
+        let (width, height) = (map.width + 1 - self.columns, map.height + 1 - self.rows);
+        let mut responses = vec![0; width * height];
+        dispatch!(isa, s => for (y, row) in responses.chunks_exact_mut(width).enumerate() {
+            for (x, response) in row.iter_mut().enumerate() {
+                *response = self.respond(s, map, x, y);
+            }
+        });
+        responses
+    }
+
+    /// The responses in the eigenspace at 16 places from (`x`, `y`) on, in each of `N` rows.
+    #[inline(always)]
+    pub fn respond_reduced<S: Simd, const N: usize>(
+        &self,
+        s: S,
+        map: &HogMap,
+        x: usize,
+        y: usize,
+    ) -> [[i16; LANES]; N] {
+        let lines = (self.rows + N - 1) * REDUCED;
+        let length = (lines - 1) * map.stride + self.columns + LANES - 1;
+        let values = &map.reduced[y * REDUCED * map.stride + x..][..length];
+        let mut sums = [s.splat(0); N];
+        for (line, weights) in self.reduced.chunks_exact(self.columns).enumerate() {
+            for (dx, &weight) in weights.iter().enumerate() {
+                let weight = s.splat(weight);
+                for (dy, sum) in sums.iter_mut().enumerate() {
+                    let at = (line + dy * REDUCED) * map.stride + dx;
+                    // SAFETY: the line is below `lines` and `dx` below `columns`, so 16 values
+                    // from `at` on are within `length`.
+                    let values = unsafe { &*values.as_ptr().add(at).cast() };
+                    *sum = s.add(*sum, s.mul_q15(s.load(values), weight));
+                }
+            }
+        }
+        let mut responses = [[0; LANES]; N];
+        for (sum, row) in sums.into_iter().zip(&mut responses) {
+            s.store(sum, row);
+        }
+        responses
+    }
+}

@@ -1,0 +1,59 @@
+//! Each pixel's vote for 18 signed orientations, shared between the nearest two.
+//!
+//! For a gradient of length `m` at angle `t`, `q[k] = m |sin(t - 20k degrees)| / sin(20 degrees)`
+//! is a linear form in `gx` and `gy`, and `max(m - q[k], 0)` falls from `m` to 0 between bin `k`
+//! and its neighbours. The largest `q[k]` gives `m` to within 1%.
+
+use super::{BINS, ORIENTATIONS};
+use crate::image::Planes;
+use crate::simd::{LANES, Simd, vectors, vectors_mut};
+
+/// The sines and cosines of 0 to 80 degrees, over `4 sin(20 degrees)`, in 15 bits.
+const SINES: [i16; 5] = [0, 8192, 15_396, 20_743, 23_588];
+const COSINES: [i16; 5] = [23_952, 22_507, 18_348, 11_976, 4159];
+/// From the largest `q[k]` to `m`.
+const TO_MAGNITUDE: i16 = 11_264;
+
+/// The votes of the pixels from (1, `y` + 1) on, in eighths of a grey level. Of `N` planes, the
+/// one with the strongest gradient counts.
+#[inline(always)]
+pub fn row<S: Simd, const N: usize>(s: S, pixels: &Planes, y: usize, out: [&mut [i16]; BINS]) {
+    let count = (pixels.width() - 2).div_ceil(LANES);
+    let mut neighbors: [[&[[u8; LANES]]; 4]; N] = [[&[]; 4]; N];
+    for (plane, rows) in neighbors.iter_mut().enumerate() {
+        *rows = [(1, 0), (1, 2), (0, 1), (2, 1)]
+            .map(|(down, across)| vectors(&pixels.row(y + down, plane)[across..], count));
+    }
+    let bins = out.map(|row| vectors_mut::<_, LANES>(row, count));
+    let (zero, all) = (s.splat(0), s.splat(i16::MAX));
+    for i in 0..count {
+        let (mut gx, mut gy, mut strongest) = (zero, zero, s.splat(-1));
+        for [left, right, up, down] in neighbors {
+            let dx = s.sub(s.load_bytes(&right[i]), s.load_bytes(&left[i]));
+            let dy = s.sub(s.load_bytes(&down[i]), s.load_bytes(&up[i]));
+            let strength = s.add(s.abs(dx), s.abs(dy));
+            gx = if N == 1 { dx } else { s.select_gt(strength, strongest, dx, gx) };
+            gy = if N == 1 { dy } else { s.select_gt(strength, strongest, dy, gy) };
+            strongest = s.max(strength, strongest);
+        }
+        let (gx, gy) = (s.shl::<5>(gx), s.shl::<5>(gy));
+        let mut q = [s.abs(s.mul_q15(gy, s.splat(COSINES[0]))); ORIENTATIONS];
+        let mut largest = q[0];
+        for k in 1..5 {
+            let (a, b) = (s.mul_q15(gx, s.splat(SINES[k])), s.mul_q15(gy, s.splat(COSINES[k])));
+            (q[k], q[ORIENTATIONS - k]) = (s.abs(s.sub(a, b)), s.abs(s.add(a, b)));
+            largest = s.max(largest, s.max(q[k], q[ORIENTATIONS - k]));
+        }
+        let magnitude = s.mul_q15(largest, s.splat(TO_MAGNITUDE));
+        // A vote is within 20 degrees of its bin, so the sign of one component gives its side.
+        let right = s.select_gt(gx, zero, all, zero);
+        let (down, left) = (s.select_gt(gy, zero, all, zero), s.sub(all, right));
+        let sides = [right, right, right, down, down, down, down, left, left];
+        for k in 0..ORIENTATIONS {
+            let vote = s.excess(magnitude, q[k]);
+            let forward = s.min(vote, sides[k]);
+            s.store(forward, &mut bins[k][i]);
+            s.store(s.sub(vote, forward), &mut bins[k + ORIENTATIONS][i]);
+        }
+    }
+}

@@ -1,0 +1,58 @@
+use facefast_engine::cdpm::{Deformation, Filter};
+use facefast_engine::hog::{Cell, HogMap, REDUCED, VALUES};
+use facefast_engine::simd::Isa;
+use fastrand::Rng;
+
+#[test]
+fn convolution_is_the_dot_product_at_every_place() {
+    let mut rng = Rng::with_seed(1);
+    for (columns, rows) in [(8, 10), (6, 6), (3, 2)] {
+        let mut map = HogMap::default();
+        map.reshape(23, 17);
+        map.cells.fill_with(|| Cell([(); VALUES].map(|()| rng.u8(..200).min(127))));
+        let weights: Vec<i8> =
+            (0..columns * rows * VALUES).map(|_| [-128, 127, rng.i8(..)][rng.usize(..3)]).collect();
+        let filter = Filter::new(columns, &weights, &vec![0; columns * rows * REDUCED]);
+        let respond = |(x, y): (usize, usize)| {
+            let cells = (y..y + rows).flat_map(|y| &map.row(y)[x..x + columns]);
+            cells
+                .flat_map(|cell| cell.0)
+                .zip(&weights)
+                .map(|(v, &w)| i32::from(v) * i32::from(w))
+                .sum::<i32>()
+        };
+        let places = (0..=17 - rows).flat_map(|y| (0..=23 - columns).map(move |x| (x, y)));
+        let expected: Vec<i32> = places.map(respond).collect();
+        for isa in Isa::available() {
+            assert!(filter.convolve(&map, isa) == expected, "{isa:?}");
+        }
+    }
+}
+
+#[test]
+fn the_distance_transform_is_the_best_displacement() {
+    let mut rng = Rng::with_seed(2);
+    for reach in [0, 1, 4, 8] {
+        let (width, height) = (rng.i32(17..40), rng.i32(17..30));
+        let responses: Vec<i32> = (0..width * height).map(|_| rng.i32(-900..900)).collect();
+        let [a, b, c, d] = [rng.i32(1..90), rng.i32(-90..90), rng.i32(1..90), rng.i32(-90..90)];
+        let best = |(x, y): (i32, i32)| {
+            let shifts = (-reach..=reach).flat_map(|dy| (-reach..=reach).map(move |dx| (dx, dy)));
+            let score = |(dx, dy): (i32, i32)| {
+                responses[((y + dy) * width + x + dx) as usize]
+                    - a * dx * dx
+                    - b * dx
+                    - c * dy * dy
+                    - d * dy
+            };
+            shifts.map(score).max().unwrap()
+        };
+        let places =
+            (reach..height - reach).flat_map(|y| (reach..width - reach).map(move |x| (x, y)));
+        let expected: Vec<i32> = places.map(best).collect();
+        let deformation = Deformation::new([a, b, c, d], reach as usize);
+        for isa in Isa::available() {
+            assert!(deformation.transform(&responses, width as usize, isa) == expected, "{isa:?}");
+        }
+    }
+}

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+
+import facefast
+from facefast import models
+from facefast.train.cdpm.mixture import NO_LIMIT
+from facefast.train.files import pack_model
+from facefast.train.recipes import read_recipe
+from support import ASTRONAUT_BOX, TINY_CDPM, overlap, trained, unpack
+
+
+def variant(**settings):
+    """The shipped model with no limits in its cascade, reporting each hypothesis as it is."""
+    header, arrays = unpack("cdpm")
+    header["detector"] |= {"threshold": -1.6, **settings}
+    header["detector"]["merging"] |= {
+        "reranking": "none",
+        "method": "greedy_nms",
+        "suppression": 0.99,
+    }
+    arrays |= {name: np.full_like(a, NO_LIMIT) for name, a in arrays.items() if "limits" in name}
+    return models.Model(pack_model(header, arrays))
+
+
+@pytest.mark.parametrize("early_root", [False, True])
+def test_the_cascade_without_limits_is_dense_scoring(astronaut, early_root):
+    picture = astronaut[30:230:2, 120:330:2].copy()
+    dense = variant(dense=True).search(picture)
+    assert len(dense) > 50
+    assert np.array_equal(variant(early_root=early_root).search(picture), dense)
+
+
+def test_a_score_is_the_weights_times_the_features(astronaut):
+    (header, arrays), model = unpack("cdpm"), variant()
+    nowhere, detector = np.zeros((0, 4), np.float32), header["detector"]
+    table, cells = model.false_placements(
+        astronaut[:260:2, ::3].copy(), 40, nowhere, nowhere, 0, 60
+    )
+    assert len(set(table[:, 0])) > 1
+    assert table[:, 7:].any()
+    for row, values in zip(table, cells.astype(int), strict=True):
+        index, shifts = int(row[0]), row[7:].astype(int)
+        moves = np.column_stack([shifts**2, shifts]).ravel()
+        score = (
+            arrays[f"component{index}.filters"].ravel() @ values
+            - arrays[f"component{index}.deformations"].ravel() @ moves
+            + detector["components"][index]["bias"]
+        )
+        assert row[1] == pytest.approx(score / detector["unit"], abs=1e-6)
+
+
+def test_a_face_has_its_component_and_parts(astronaut):
+    (face,) = faces = facefast.detect(astronaut, "cdpm")
+    assert read_recipe("cdpm").components[face.component].frontal
+    assert faces.parts.shape == (1, 6, 4)
+    assert all(0.03 < overlap(part, face.box) < 0.3 for part in face.parts)
+    assert face.to_dict()["parts"] == face.parts.tolist()
+    turned = facefast.detect(np.rot90(astronaut, -1), "cdpm", rotations=(90,))
+    assert np.allclose(turned.parts[0, :, 1], face.parts[:, 0])
+    assert facefast.detect(astronaut).parts.shape == (1, 0, 4)
+
+
+def test_training_finds_its_face_and_resumes_to_the_same_model(tiny_data, astronaut, tmp_path):
+    whole, broken = tmp_path / "whole", tmp_path / "broken"
+    whole.mkdir(), broken.mkdir()
+    path = trained(TINY_CDPM, tiny_data, whole)
+    face = facefast.detect(astronaut, path)[0]
+    assert overlap(face.box, ASTRONAUT_BOX) > 0.7
+    assert face.parts.shape == (3, 4)
+    assert (unpack(path)[1]["component0.deformations"][:, ::2] > 0).all()
+
+    trained(TINY_CDPM.replace("max_rounds = 2", "max_rounds = 1"), tiny_data, broken).unlink()
+    assert trained(TINY_CDPM, tiny_data, broken).read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "components", "parts"),
+    [("cdpm", 4, 6), ("cdpm-8x6", 8, 6), ("cdpm-8x20", 8, 20), ("cdpm-13x6", 13, 6)],
+)
+def test_the_papers_mixtures_have_recipes(name, components, parts):
+    recipe = read_recipe(name)
+    assert (len(recipe.components), recipe.geometry.parts) == (components, parts)
+    assert all(
+        any(c.yaw[0] <= yaw <= c.yaw[1] for c in recipe.components) for yaw in range(-90, 91)
+    )
