@@ -3,8 +3,8 @@ import pytest
 
 import facefast
 from facefast import models
+from facefast.models.container import pack_model
 from facefast.train.cdpm.mixture import NO_LIMIT
-from facefast.train.files import pack_model
 from facefast.train.recipes import read_recipe
 from support import ASTRONAUT_BOX, TINY_CDPM, overlap, trained, unpack
 
@@ -18,16 +18,17 @@ def variant(**settings):
         "method": "greedy_nms",
         "suppression": 0.99,
     }
-    arrays |= {name: np.full_like(a, NO_LIMIT) for name, a in arrays.items() if "limits" in name}
+    limits = np.full((14 + header["detector"]["tailored_root"], 2), NO_LIMIT, np.int32)
+    arrays |= {name: limits for name in arrays if "limits" in name}
     return models.Model(pack_model(header, arrays))
 
 
-@pytest.mark.parametrize("early_root", [False, True])
-def test_the_cascade_without_limits_is_dense_scoring(astronaut, early_root):
+@pytest.mark.parametrize("tailored_root", [False, True])
+def test_the_cascade_without_limits_is_dense_scoring(astronaut, tailored_root):
     picture = astronaut[30:230:2, 120:330:2].copy()
     dense = variant(dense=True).search(picture)
     assert len(dense) > 50
-    assert np.array_equal(variant(early_root=early_root).search(picture), dense)
+    assert np.array_equal(variant(tailored_root=tailored_root).search(picture), dense)
 
 
 def test_a_score_is_the_weights_times_the_features(astronaut):

@@ -13,7 +13,7 @@ use crate::convert::{self, Matrix, OrRaise, Pixels};
 
 #[pyclass(frozen, module = "facefast._native")]
 pub struct Fitter {
-    pub fitter: landmarks::Fitter,
+    pub engine: landmarks::Fitter,
     #[pyo3(get)]
     header: String,
     #[pyo3(get)]
@@ -25,9 +25,9 @@ impl Fitter {
     #[new]
     fn new(data: Bound<'_, PyBytes>) -> PyResult<Self> {
         let file = ModelFile::parse(data.as_bytes()).or_raise()?;
-        let (fitter, header) =
+        let (engine, header) =
             (landmarks::Fitter::load(&file).or_raise()?, file.header_json().to_owned());
-        Ok(Self { fitter, header, data: data.unbind() })
+        Ok(Self { engine, header, data: data.unbind() })
     }
 
     fn __getnewargs__(&self) -> (&Py<PyBytes>,) {
@@ -44,7 +44,7 @@ impl Fitter {
         let (py, image, exec) =
             (pixels.py(), convert::image(&pixels, false)?, convert::exec(threads, None)?);
         let boxes = convert::rects(&boxes)?;
-        let shapes = py.detach(|| exec.map(boxes, |rect| self.fitter.fit_box(&image, &rect)));
+        let shapes = py.detach(|| exec.map(boxes, |rect| self.engine.fit_box(&image, &rect)));
         Ok(convert::matrix(py, shapes.into_flattened().into_flattened(), 2 * POINTS))
     }
 }

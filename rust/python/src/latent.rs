@@ -28,6 +28,10 @@ pub fn examples<'py>(py: Python<'py>, found: &[Example]) -> Option<Examples<'py>
     Some((convert::matrix(py, table, columns), convert::matrix(py, cells, first.cells.len())))
 }
 
+fn check_signals(py: Python<'_>) -> PyResult<()> {
+    py.check_signals()
+}
+
 type Vector<'py> = Bound<'py, PyArray1<f32>>;
 
 /// Each component's weights, each row's alpha and loss, and the primal and dual objectives.
@@ -84,7 +88,7 @@ pub fn solve_svm<'py>(
                 break;
             }
             solver.descend(|| {
-                signal = Python::attach(|py| py.check_signals());
+                signal = Python::attach(check_signals);
                 signal.is_ok()
             });
             objectives = solver.objectives();

@@ -47,6 +47,8 @@ mod _native {
     #[pymodule_export]
     const SHAPE_MODES: usize = facefast_engine::landmarks::MODES;
     #[pymodule_export]
+    const MAX_PIXELS: usize = facefast_engine::image::MAX_PIXELS;
+    #[pymodule_export]
     const NO_FEATURE: u16 = facefast_engine::cascade::NO_FEATURE;
     #[pymodule_export]
     const SCORE_UNIT: f32 = facefast_engine::cascade::SCORE_UNIT;

@@ -84,8 +84,8 @@ impl Model {
             style,
             points: match fitter {
                 None => Points::Own,
-                Some(own) if fit => Points::Fitted(&own.fitter),
-                Some(own) => Points::Mean(&own.fitter),
+                Some(own) if fit => Points::Fitted(&own.engine),
+                Some(own) => Points::Mean(&own.engine),
             },
         };
         let mut table = Vec::new();

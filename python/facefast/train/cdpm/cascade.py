@@ -29,7 +29,7 @@ def eigenspace(sets: Iterable[Examples]) -> Floats:
 
 
 def part_order(mixture: Mixture, faces: Examples, geometry: Geometry) -> NDArray[np.intp]:
-    """For each component, first the part that leaves the least variance in the rest of the score."""
+    """Each component's parts, first the one that leaves the least variance in the rest."""
     root, orders = geometry.rows * geometry.columns, []
     for index, filters in enumerate(mixture.filters):
         cells = faces.cells[faces.component == index][:2000].reshape(-1, *filters.shape)
@@ -50,7 +50,7 @@ def learn_limits(
     each limit is their minimum, as in Felzenszwalb et al.; more lets the early stages rise."""
     stages = faces.traces.shape[1] // 2
     shares = np.outer(1 / np.arange(1, stages + 1), [0.3, 1])
-    shares[0, 0] = 0
+    shares[: 1 + stages % 2, 0] = 0
     limits = np.full((components, stages, 2), NO_LIMIT, np.int64)
     for index in range(components):
         traces = faces.traces[(faces.component == index) & (faces.score >= threshold)]

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facefast.datasets.photo import Floats
+from facefast.models.container import Arrays
 from facefast.train.cdpm.recipe import Geometry
-from facefast.train.files import Arrays
 
 VALUES, REDUCED = 32, 5
 # The byte that stands for a HOG value of 1, and the integer for 1 in the basis.
@@ -34,6 +34,8 @@ class Mixture:
     """(components, parts, 2): x and y in the parts' cells."""
     deformations: Floats
     """(components, parts, 4): the costs of dx squared, dx, dy squared and dy."""
+    tailored: Floats | None = None
+    """Roots that were trained without parts, for the first stages of the cascade."""
 
     @classmethod
     def of_roots(cls, roots: Floats) -> Mixture:
@@ -57,7 +59,7 @@ class Mixture:
         own = [scores[component == i] for i in range(len(self.bias))]
         mean = np.array([part.mean() if len(part) else 0 for part in own], np.float32)
         spread = np.array([part.std() if len(part) else 0 for part in own], np.float32)
-        gain = 1 / np.maximum(spread, 0.2)
+        gain: NDArray[Any] = 1 / np.maximum(spread, 0.2)
         filters = self.filters * gain[:, None, None]
         return replace(self, filters=filters, bias=(self.bias - mean) * gain + 1)
 
@@ -66,22 +68,26 @@ class Mixture:
         rows, root = np.arange(len(order))[:, None], geometry.rows * geometry.columns
         parts = self.filters[:, root:].reshape(*order.shape, -1, VALUES)[rows, order]
         filters = np.hstack([self.filters[:, :root], parts.reshape(len(order), -1, VALUES)])
-        return Mixture(
-            filters, self.bias, self.anchors[rows, order], self.deformations[rows, order]
-        )
+        anchors, costs = self.anchors[rows, order], self.deformations[rows, order]
+        return replace(self, filters=filters, anchors=anchors, deformations=costs)
 
     def arrays(self, basis: Floats, limits: NDArray[Any] | None, boxes: Floats | None) -> Arrays:
         """A model's arrays. Without `limits` nothing is pruned, and without `boxes` none moves."""
         count, parts = self.anchors.shape[:2]
         filters = self.filters * (self.unit / HOG_ONE)
+        early, stages, columns = filters.copy(), 2 * parts + 2, Arrays()
+        if self.tailored is not None:
+            gain = min(self.unit / HOG_ONE, 127 / max(float(np.abs(self.tailored).max()), 1e-9))
+            early[:, : self.tailored.shape[1]], stages = gain * self.tailored, stages + 1
+            columns["tailored"] = np.rint(gain * self.tailored).astype(np.int8)
         # The flag for the outside has a row in the basis, but its own weight has no projection.
-        reduced = _REDUCED_GAIN * filters[..., :-1] @ basis[:-1]
-        columns: Arrays = {
+        reduced = _REDUCED_GAIN * early[..., :-1] @ basis[:-1]
+        columns |= {
             "filters": np.rint(filters).astype(np.int8),
             "reduced": np.rint(reduced).astype(np.int16),
             "anchors": self.anchors,
             "deformations": np.rint(self.deformations * self.unit).astype(np.int32),
-            "limits": np.full((count, 2 * parts + 2, 2), NO_LIMIT) if limits is None else limits,
+            "limits": np.full((count, stages, 2), NO_LIMIT) if limits is None else limits,
             "box": np.zeros((count, 2 * parts + 1, 4), np.float32) if boxes is None else boxes,
         }
         columns["limits"] = columns["limits"].astype(np.int32)

@@ -27,7 +27,7 @@ def mine(
     rng: np.random.Generator,
 ) -> Examples | None:
     """Takes photos until there are enough negatives, each at a fresh scale and mirrored or not."""
-    settings, found, identities = recipe.negatives, [], []
+    settings, found, identities = recipe.negatives, [], list[NDArray[np.int64]]()
     limit = max(settings.a_photo, settings.count // len(corpus.photos))
     job = partial(_mine, model, settings.max_overlap, limit)
     while sum(map(len, identities)) < settings.count:

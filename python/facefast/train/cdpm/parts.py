@@ -31,4 +31,4 @@ def with_parts(roots: Mixture, geometry: Geometry, rng: np.random.Generator) -> 
         filters.append(np.vstack([root, *(piece / 4 for piece in pieces)]))
         anchors.append(corners[:, ::-1])
     costs = np.tile(np.array(_FIRST_DEFORMATION, np.float32), (len(filters), geometry.parts, 1))
-    return Mixture(np.stack(filters), roots.bias, np.array(anchors, np.uint8), costs)
+    return Mixture(np.stack(filters), roots.bias, np.array(anchors, np.uint8), costs, roots.filters)

@@ -14,7 +14,8 @@ from facefast.datasets.photo import Floats, Photo
 from facefast.image import Pixels
 from facefast.train.cdpm.examples import Examples, Found
 from facefast.train.cdpm.recipe import CdpmRecipe
-from facefast.train.corpus import Corpus, FaceTable, rows_by_photo
+from facefast.train.corpus import Corpus
+from facefast.train.faces import FaceTable, rows_by_photo
 from facefast.train.recipe import RecipeError
 
 # The face heights of picture on each side of a face's box that its search may read.

@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 
 from facefast.train.recipe import Merging, Recipe, Section, Share, Spread
 
+_Levels = Annotated[int, Field(ge=1, le=32)]
 _Cells = Annotated[int, Field(ge=3, le=20)]
 
 
@@ -17,11 +18,11 @@ class Geometry(Section):
     face_rows: PositiveFloat = 10
     parts: Annotated[int, Field(ge=1, le=32)] = 6
     part_side: Annotated[int, Field(ge=2, le=12)] = 6
-    reach: Annotated[int, Field(ge=0, le=8)] = 4
+    reach: Annotated[int, Field(ge=0, le=7)] = 4
     padding: NonNegativeInt = 3
     cell: Literal[4, 8] = 8
-    color: bool = True
-    levels_per_octave: Annotated[int, Field(ge=1, le=32)] = 5
+    color: bool = False
+    levels_per_octave: _Levels = 5
 
     @property
     def face_height(self) -> float:
@@ -44,7 +45,7 @@ class Component(Section):
 
 
 class Positives(Section):
-    count: PositiveInt = 30_000
+    count: PositiveInt = 40_000
     min_height: PositiveFloat = 0.9
     easy_overlap: Annotated[float, Field(ge=0.3, lt=1)] = 0.7
     hard_overlap: Annotated[float, Field(ge=0.3, lt=1)] = 0.6
@@ -53,27 +54,28 @@ class Positives(Section):
 
 
 class Negatives(Section):
-    count: PositiveInt = 5000
+    count: PositiveInt = 8000
     a_photo: PositiveInt = 15
-    refills: PositiveInt = 8
-    photos: PositiveInt = 10_000
+    refills: PositiveInt = 10
+    photos: PositiveInt = 7000
     max_overlap: Share = 0.3
-    levels_per_octave: Annotated[int, Field(ge=1, le=32)] = 3
+    levels_per_octave: _Levels = 3
 
 
 class Svm(Section):
-    cost: PositiveFloat = 0.002
-    positive_weight: PositiveFloat = 2
+    cost: PositiveFloat = 0.001
+    positive_weight: PositiveFloat = 1.5
     tolerance: Annotated[float, Field(gt=0, lt=1)] = 0.03
     min_rounds: PositiveInt = 5
-    max_rounds: PositiveInt = 8
+    max_rounds: PositiveInt = 7
 
 
 class Cascade(Section):
     enabled: bool = True
-    threshold: Annotated[float, Field(ge=-10, le=10)] = -1
-    miss_rate: Share = 0.05
-    early_root: bool = True
+    threshold: Annotated[float, Field(ge=-10, le=10)] = -0.65
+    miss_rate: Share = 0.025
+    levels_per_octave: _Levels = 4
+    tailored_root: bool = True
     post_optimization: bool = True
 
 
@@ -94,4 +96,4 @@ class CdpmRecipe(Recipe):
     negatives: Negatives = Negatives()
     svm: Svm = Svm()
     cascade: Cascade = Cascade()
-    merging: Merging = Merging()
+    merging: Merging = Merging(overlap=0.55)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,15 +23,16 @@ from facefast.train.cdpm.parts import with_parts
 from facefast.train.cdpm.positives import Positives
 from facefast.train.cdpm.recipe import Cascade, CdpmRecipe
 from facefast.train.cdpm.svm import Cache
+from facefast.train.checkpoints import checkpoint_path, save_checkpoint
 from facefast.train.corpus import Corpus
 from facefast.train.draft import Draft
-from facefast.train.files import Arrays, checkpoint_path, write_atomically
 from facefast.train.recipe import Merging
 from facefast.train.views import mean_face
 
 # Mining and validation have a cascade of their own, so that the recipe's can change without
 # training again.
 _MINING = Cascade(threshold=-1.002, miss_rate=0.15)
+_MERGING = Merging(reranking="none")
 _LEARNING = {"seed", "geometry", "components", "positives", "negatives", "svm"}
 # The faces that set a cascade's limits: during training, and at the end.
 _FEW, _MANY = 2000, 12_000
@@ -80,8 +82,8 @@ class Trainer:
                     self.cache.restore(safetensors.numpy.load_file(support(round_ - 1)))
                 mixture = self._round(rounds[-1] if rounds else self._start(), round_)
                 saved = vars(mixture) | {"precision": np.array([self._validate(mixture)])}
-                _save(support(round_), self.cache.arrays())
-                _save(path(round_), saved)
+                save_checkpoint(support(round_), self.cache.arrays())
+                save_checkpoint(path(round_), saved)
                 support(round_ - 1).unlink(missing_ok=True)
             saved = safetensors.numpy.load_file(path(round_))
             precisions.append(float(saved.pop("precision")[0]))
@@ -95,10 +97,8 @@ class Trainer:
         """Roots from the easy positives of their own views, and parts from the roots."""
         labelled, count = self.labelled, len(self.views)
         cells = labelled.cells.reshape(len(labelled), -1, VALUES)
-        means = [cells[labelled.component == i].sum(axis=0) for i in range(count)]
-        means = np.divide(
-            means, np.bincount(labelled.component, minlength=count)[:, None, None] + 1
-        )
+        own = [cells[labelled.component == i] for i in range(count)]
+        means = np.array([part.sum(axis=0) / (len(part) + 1) for part in own])
         roots = (means - means.mean(axis=1, keepdims=True)) / HOG_ONE
         mixture = self._normalized(Mixture.of_roots(roots.astype(np.float32)))
         blank, easy = Mixture.of_roots(0 * mixture.filters), self._sample(_MANY)
@@ -187,13 +187,15 @@ class Trainer:
         self.basis = eigenspace([self.labelled, faces] if cascade.post_optimization else [easy])
         geometry = self.recipe.geometry
         mixture = mixture.reordered(part_order(mixture, faces, geometry), geometry)
-        faces = self.positives.place(
-            self.draft(mixture, cascade).model(), rows, settings.hard_overlap, False
+        mixture = replace(
+            mixture, tailored=self._tailor(mixture) if cascade.tailored_root else None
         )
+        faces = self._place(mixture, rows, False, settings.hard_overlap)
         limits = learn_limits(faces, len(self.views), cascade.threshold, cascade.miss_rate)
         boxes = fit_boxes(faces, self.positives.boxes[faces.identity], len(self.views))
         draft = self.draft(mixture, cascade, limits, boxes)
         draft.detector["merging"] = self.recipe.merging.model_dump()
+        draft.detector["geometry"]["levels_per_octave"] = cascade.levels_per_octave
         # Faces have changed component since their views were drawn.
         for index, component in enumerate(draft.detector["components"]):
             if len(own := faces.identity[faces.component == index]):
@@ -201,6 +203,23 @@ class Trainer:
                 component.update(yaw=mean["yaw"], shape=mean["shape"] or component["shape"])
                 component["shape"] = component["shape"] if self._has_points() else []
         return draft
+
+    def _tailor(self, mixture: Mixture) -> Floats:
+        """Roots that find, by themselves, the places where the whole mixture puts the faces."""
+        self.rng = np.random.default_rng([self.recipe.seed, 0])
+        root = self.recipe.geometry.rows * self.recipe.geometry.columns
+        faces = self._place(
+            mixture, self._sample(2 * _MANY), False, self.recipe.positives.hard_overlap
+        )
+        faces = faces[faces.score >= min(_MINING.threshold, np.median(faces.score))]
+        self.cache = Cache(self.recipe.svm, self.cache.center, len(self.positives))
+        self.cache.add(
+            replace(faces, cells=faces.cells[:, : root * VALUES].copy(), shifts=faces.shifts[:, :0])
+        )
+        roots = self._normalized(Mixture.of_roots(mixture.filters[:, :root]))
+        for _ in range(2):
+            roots = self._bootstrap(roots, own_view=False)
+        return roots.filters
 
     def _has_points(self) -> bool:
         return all(view["shape"] for view in self.views)
@@ -231,16 +250,11 @@ class Trainer:
             "unit": unit,
             "threshold": cascade.threshold,
             "dense": not cascade.enabled,
-            "early_root": cascade.early_root,
-            "merging": Merging().model_dump(),
+            "tailored_root": mixture.tailored is not None,
+            "merging": _MERGING.model_dump(),
         }
         arrays, styles = (
             mixture.arrays(self.basis, limits, boxes),
             [c["styles"] for c in components],
         )
         return Draft(recipe, self.corpus, detector, arrays, styles, mirrored=False)
-
-
-def _save(path: Path, arrays: Arrays) -> None:
-    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    write_atomically(path, safetensors.numpy.save(contiguous))

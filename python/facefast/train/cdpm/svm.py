@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from facefast._native import solve_svm
 from facefast.datasets.photo import Floats
+from facefast.models.container import Arrays
 from facefast.train.cdpm.examples import Examples
 from facefast.train.cdpm.mixture import HOG_ONE, VALUES, Mixture
 from facefast.train.cdpm.recipe import Svm
-from facefast.train.files import Arrays
 
 # What the constant and a deformation count for beside the HOG values. The larger, the less their
 # weights are held back.
@@ -94,8 +94,8 @@ class Cache:
 
         filters = weights[:, : -4 * parts - 1].reshape(like.filters.shape)
         bias = _BIAS * weights[:, -1] - (filters @ (self.center / np.float32(HOG_ONE))).sum(axis=1)
-        costs = _DEFORMATION * weights[:, -4 * parts - 1 : -1].reshape(like.deformations.shape)
-        return replace(like, filters=filters, bias=bias, deformations=costs)
+        springs = _DEFORMATION * weights[:, -4 * parts - 1 : -1].reshape(like.deformations.shape)
+        return replace(like, filters=filters, bias=bias, deformations=springs)
 
     def support_vectors(self) -> int:
         return sum(int(np.count_nonzero(b.alphas)) for b in self.positives + self.negatives)

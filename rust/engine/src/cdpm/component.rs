@@ -36,6 +36,8 @@ pub struct Part {
 pub struct Component {
     pub spec: ComponentSpec,
     pub root: Filter,
+    /// The tailored root if there is one, and otherwise the same.
+    pub first_root: Filter,
     pub parts: Vec<Part>,
     /// For each stage of the cascade.
     pub limits: Vec<Limits>,
@@ -52,20 +54,27 @@ impl Component {
         index: usize,
         spec: ComponentSpec,
         geometry: &Geometry,
+        tailored: bool,
     ) -> Result<Self> {
         let &Geometry { columns, rows, parts, part_side: side, reach, .. } = geometry;
         let (root, part) = (columns * rows, side * side);
         let name = |array: &str| format!("component{index}.{array}");
         let full = file.values::<i8>(&name("filters"), (root + parts * part) * VALUES)?;
         let reduced = file.values(&name("reduced"), (root + parts * part) * REDUCED)?;
+        let first = if tailored {
+            file.values(&name("tailored"), root * VALUES)?
+        } else {
+            full[..root * VALUES].to_vec()
+        };
         let anchors = file.values::<u8>(&name("anchors"), 2 * parts)?;
         let costs = file.values::<i32>(&name("deformations"), 4 * parts)?;
-        let limits = file.values(&name("limits"), 4 * (parts + 1))?;
+        let limits = file.values(&name("limits"), 4 * (parts + 1) + 2 * usize::from(tailored))?;
         let regression = file.values::<f32>(&name("box"), 4 * (2 * parts + 1))?;
 
-        let largest = full.iter().map(|&weight| 127 * i64::from(weight).abs()).sum::<i64>()
-            + costs.iter().map(|&weight| 64 * i64::from(weight).abs()).sum::<i64>()
-            + i64::from(spec.bias).abs();
+        let largest =
+            full.iter().chain(&first).map(|&weight| 127 * i64::from(weight).abs()).sum::<i64>()
+                + costs.iter().map(|&weight| 64 * i64::from(weight).abs()).sum::<i64>()
+                + i64::from(spec.bias).abs();
         ensure!(largest < 3 << 29, Model, "a component's score could overflow");
         ensure!(
             spec.yaw.abs() <= 180.0
@@ -91,6 +100,7 @@ impl Component {
         Ok(Self {
             spec,
             root: filter(columns, 0, root),
+            first_root: Filter::new(columns, &first, &reduced),
             parts: (0..parts).map(part).collect::<Result<_>>()?,
             limits: limits
                 .as_chunks()

@@ -10,6 +10,23 @@ pub const REDUCED_UNIT: i32 = 128;
 #[repr(C, align(32))]
 struct Weights([i8; VALUES]);
 
+/// Compiles the body apart for the usual widths of a part and of a root, so that its rows unroll.
+macro_rules! unrolled {
+    ($width:expr, $columns:ident => $body:expr) => {
+        match $width {
+            6 => {
+                let $columns = 6;
+                $body
+            }
+            8 => {
+                let $columns = 8;
+                $body
+            }
+            $columns => $body,
+        }
+    };
+}
+
 pub struct Filter {
     pub columns: usize,
     pub rows: usize,
@@ -37,9 +54,21 @@ impl Filter {
     /// The dot product with the cells from (`x`, `y`) on.
     #[inline(always)]
     pub fn respond<S: Simd>(&self, s: S, map: &HogMap, x: usize, y: usize) -> i32 {
+        unrolled!(self.columns, columns => self.full_response(s, map, x, y, columns))
+    }
+
+    #[inline(always)]
+    fn full_response<S: Simd>(
+        &self,
+        s: S,
+        map: &HogMap,
+        x: usize,
+        y: usize,
+        columns: usize,
+    ) -> i32 {
         let mut sums = s.no_sums();
-        for (dy, weights) in self.full.chunks_exact(self.columns).enumerate() {
-            let cells = &map.cells[(y + dy) * map.stride + x..][..self.columns];
+        for (dy, weights) in self.full.chunks_exact(columns).enumerate() {
+            let cells = &map.cells[(y + dy) * map.stride + x..][..columns];
             for (cell, weights) in cells.iter().zip(weights) {
                 sums = s.dot(sums, &cell.0, &weights.0);
             }
@@ -68,11 +97,23 @@ impl Filter {
         x: usize,
         y: usize,
     ) -> [[i16; LANES]; N] {
+        unrolled!(self.columns, columns => self.reduced_responses(s, map, x, y, columns))
+    }
+
+    #[inline(always)]
+    fn reduced_responses<S: Simd, const N: usize>(
+        &self,
+        s: S,
+        map: &HogMap,
+        x: usize,
+        y: usize,
+        columns: usize,
+    ) -> [[i16; LANES]; N] {
         let lines = (self.rows + N - 1) * REDUCED;
         let length = (lines - 1) * map.stride + self.columns + LANES - 1;
         let values = &map.reduced[y * REDUCED * map.stride + x..][..length];
         let mut sums = [s.splat(0); N];
-        for (line, weights) in self.reduced.chunks_exact(self.columns).enumerate() {
+        for (line, weights) in self.reduced.chunks_exact(columns).enumerate() {
             for (dx, &weight) in weights.iter().enumerate() {
                 let weight = s.splat(weight);
                 for (dy, sum) in sums.iter_mut().enumerate() {

@@ -5,6 +5,7 @@ mod component;
 mod deformation;
 pub mod dense;
 mod filter;
+mod memo;
 mod pyramid;
 mod star;
 
@@ -12,7 +13,7 @@ pub use component::{Component, ComponentSpec};
 pub use deformation::Deformation;
 pub use filter::Filter;
 pub use pyramid::{Features, Geometry, HogPyramid};
-pub use star::{Hypothesis, Limits, Stage, Star};
+pub use star::{Form, Hypothesis, Limits, Stage, Star};
 
 use serde::Deserialize;
 
@@ -38,7 +39,7 @@ pub struct CdpmSpec {
     unit: f32,
     threshold: f32,
     dense: bool,
-    early_root: bool,
+    tailored_root: bool,
     merging: MergeSpec,
 }
 
@@ -79,11 +80,11 @@ impl Cdpm {
             "the unit or the threshold of scores is out of range"
         );
         let basis = file.values::<i16>("basis", VALUES * REDUCED)?;
-        let component = |(i, own)| Component::load(file, i, own, &geometry);
+        let component = |(i, own)| Component::load(file, i, own, &geometry, spec.tailored_root);
         Ok(Self {
             components: components.into_iter().enumerate().map(component).collect::<Result<_>>()?,
             basis: Basis::new(&std::array::from_fn(|i| basis.as_chunks().0[i])),
-            stages: Stage::order(geometry.parts, spec.early_root),
+            stages: Stage::order(geometry.parts, spec.tailored_root),
             threshold: (spec.threshold * unit) as i32,
             geometry,
             unit,
@@ -169,13 +170,13 @@ impl Cdpm {
         } else {
             stage("reduced roots", || star.scan(component.limits[0].hypothesis));
             for (&next, &limits) in self.stages.iter().zip(&component.limits).skip(1) {
-                if (next.filter, next.full) == (1, false) {
+                if (next.filter, next.form) == (1, Form::Reduced) {
                     star.alive.retain(&wanted);
                 }
-                let name = match (next.filter, next.full) {
+                let name = match (next.filter, next.form) {
                     (0, _) => "full roots",
-                    (_, false) => "reduced parts",
-                    (_, true) => "full parts",
+                    (_, Form::Reduced) => "reduced parts",
+                    _ => "full parts",
                 };
                 stage(name, || star.advance(next, limits));
             }
@@ -193,7 +194,7 @@ impl Cdpm {
         }
         // The transform keeps no record of where the parts went, so the few that passed look again.
         for filter in 1..=self.geometry.parts {
-            star.advance(Stage { filter, full: true }, Limits::NONE);
+            star.advance(Stage::full(filter), Limits::NONE);
         }
         for hypothesis in &mut star.alive {
             hypothesis.score = scores[hypothesis.y * across + hypothesis.x];

@@ -52,9 +52,9 @@ impl Geometry {
         ensure!(
             self.parts <= 32
                 && (2..=shorter.min(6) * 2).contains(&self.part_side)
-                && self.reach <= 8,
+                && self.reach <= 7,
             Model,
-            "there may be 32 parts, of 2 to 12 cells, that fit the root and reach up to 8 cells"
+            "there may be 32 parts, of 2 to 12 cells, that fit the root and reach up to 7 cells"
         );
         ensure!(
             self.padding < shorter

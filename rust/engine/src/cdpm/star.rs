@@ -2,31 +2,44 @@
 //!
 //! A hypothesis is a root position. Each stage adds one filter's term to its score, in the
 //! eigenspace at first and later in full, and drops it if the total is too low. A part is only
-//! tried at displacements that the total so far can pay for, and no response is computed twice.
+//! tried at displacements that the total so far can pay for.
 
 use std::cell::RefCell;
 
-use super::component::{Component, Part};
+use super::component::Component;
 use super::filter::REDUCED_UNIT;
+use super::memo::Memo;
 use super::pyramid::Features;
-use crate::hog::HogMap;
 use crate::simd::{Isa, LANES, Simd, dispatch};
+
+/// Which weights a stage uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Reduced,
+    /// A root that was trained to stand alone (Orozco et al., section 2.2). It rejects far more
+    /// than the true one, which leaves much to its parts, and costs less than placing one part.
+    Tailored,
+    Full,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Stage {
     /// 0 is the root, and the parts follow.
     pub filter: usize,
-    pub full: bool,
+    pub form: Form,
 }
 
 impl Stage {
-    /// Every filter in the eigenspace, and then every filter in full. A full root costs less than
-    /// the search for one part, so `early_root` moves it up to second place.
-    pub fn order(parts: usize, early_root: bool) -> Vec<Self> {
-        let pass = |full| (0..=parts).map(move |filter| Self { filter, full });
-        let mut stages: Vec<_> = pass(false).chain(pass(true)).collect();
-        if early_root {
-            stages[1..=parts + 1].rotate_right(1);
+    pub fn full(filter: usize) -> Self {
+        Self { filter, form: Form::Full }
+    }
+
+    /// Every filter in the eigenspace, and then every filter in full.
+    pub fn order(parts: usize, tailored_root: bool) -> Vec<Self> {
+        let pass = |form| (0..=parts).map(move |filter| Self { filter, form });
+        let mut stages: Vec<_> = pass(Form::Reduced).chain(pass(Form::Full)).collect();
+        if tailored_root {
+            stages.insert(1, Self { filter: 0, form: Form::Tailored });
         }
         stages
     }
@@ -95,7 +108,7 @@ impl<'a> Star<'a> {
     /// The first stage, at every root position.
     pub fn scan(&mut self, least: i32) {
         const ROWS: usize = 4;
-        let (root, map) = (&self.component.root, &self.features.roots);
+        let (root, map) = (&self.component.first_root, &self.features.roots);
         let (across, down) = (map.width + 1 - root.columns, map.height + 1 - root.rows);
         let least = (i64::from(least) - i64::from(self.component.spec.bias) - 1)
             .div_euclid(REDUCED_UNIT.into());
@@ -103,7 +116,7 @@ impl<'a> Star<'a> {
         let (whole, isa) = (down / ROWS * ROWS, self.isa);
         let mut keep = |x: usize, y: usize, responses: &[[i16; LANES]]| {
             for (dy, row) in responses.iter().enumerate() {
-                if row.iter().fold(false, |any, &response| any | (response > below)) {
+                if row.iter().copied().fold(i16::MIN, i16::max) > below {
                     for (x, &response) in (x..across).zip(row).filter(|(_, r)| **r > below) {
                         self.propose(x, y + dy, i32::from(response) * REDUCED_UNIT);
                     }
@@ -128,24 +141,24 @@ impl<'a> Star<'a> {
         }
         MEMO.with_borrow_mut(|memo| {
             memo.forget(&self.features.parts);
-            dispatch!(self.isa, s => if stage.full {
-                self.advance_with::<_, 1>(s, stage.filter, limits, memo);
+            dispatch!(self.isa, s => if stage.form == Form::Reduced {
+                self.advance_with::<_, LANES>(s, stage, limits, memo);
             } else {
-                self.advance_with::<_, LANES>(s, stage.filter, limits, memo);
+                self.advance_with::<_, 1>(s, stage, limits, memo);
             });
         });
     }
 
-    /// Responses are computed `RUN` at a time: singly in full, and by the vector otherwise.
     #[inline(always)]
     fn advance_with<S: Simd, const RUN: usize>(
         &mut self,
         s: S,
-        filter: usize,
+        Stage { filter, form }: Stage,
         limits: Limits,
         memo: &mut Memo,
     ) {
         let (component, Features { roots, parts }, mut kept) = (self.component, self.features, 0);
+        let root = if form == Form::Full { &component.root } else { &component.first_root };
         for i in 0..self.alive.len() {
             let Hypothesis { x, y, score, first } = self.alive[i];
             let rest = score - self.terms[first + filter].score;
@@ -153,9 +166,9 @@ impl<'a> Star<'a> {
                 let budget = rest.saturating_sub(limits.deformation);
                 memo.place::<S, RUN>(s, &component.parts[filter - 1], parts, [x, y], budget)
             } else if RUN == 1 {
-                Some(Term { score: component.root.respond(s, roots, x, y), ..Term::default() })
+                Some(Term { score: root.respond(s, roots, x, y), ..Term::default() })
             } else {
-                let [[response, ..]] = component.root.respond_reduced(s, roots, x, y);
+                let [[response, ..]] = root.respond_reduced(s, roots, x, y);
                 Some(Term { score: i32::from(response) * REDUCED_UNIT, ..Term::default() })
             };
             if let Some(term) = term.filter(|term| rest + term.score >= limits.hypothesis) {
@@ -165,68 +178,5 @@ impl<'a> Star<'a> {
             }
         }
         self.alive.truncate(kept);
-    }
-}
-
-/// One part's responses, as far as they have been needed.
-#[derive(Default)]
-struct Memo {
-    responses: Vec<i32>,
-    /// A run of responses is known if its stamp is the current one.
-    stamps: Vec<u8>,
-    current: u8,
-}
-
-impl Memo {
-    fn forget(&mut self, map: &HogMap) {
-        let size = self.stamps.len().max(map.stride * map.height);
-        self.responses.resize(size, 0);
-        self.stamps.resize(size, 0);
-        if self.current == u8::MAX {
-            self.stamps.fill(0);
-        }
-        self.current = self.current % u8::MAX + 1;
-    }
-
-    /// The best place for a part, among those that cost at most `budget`.
-    #[inline(always)]
-    fn place<S: Simd, const RUN: usize>(
-        &mut self,
-        s: S,
-        part: &Part,
-        map: &HogMap,
-        root: [usize; 2],
-        budget: i32,
-    ) -> Option<Term> {
-        let [across, down] = &part.deformation.0;
-        let [left, top] = [0, 1].map(|i| 2 * root[i] + part.anchor[i]);
-        let (mut best, mut at) = (i32::MIN, (0, 0));
-        for (dy, &row_cost) in down.iter().enumerate() {
-            let affordable = |cost: &i32| row_cost + cost <= budget;
-            let Some(first) = across.iter().position(affordable) else { continue };
-            let last = across.iter().rposition(affordable).unwrap_or(first);
-            let (y, start) = (top + dy, (top + dy) * map.stride);
-            for run in (left + first) / RUN..=(left + last) / RUN {
-                if std::mem::replace(&mut self.stamps[start + run], self.current) == self.current {
-                    continue;
-                }
-                let out = &mut self.responses[start + run * RUN..][..RUN];
-                if RUN == 1 {
-                    out[0] = part.filter.respond(s, map, run, y);
-                } else {
-                    let [row] = part.filter.respond_reduced(s, map, run * RUN, y);
-                    for (out, response) in out.iter_mut().zip(row) {
-                        *out = i32::from(response) * REDUCED_UNIT;
-                    }
-                }
-            }
-            let responses = &self.responses[start + left..][..across.len()];
-            for dx in first..=last {
-                let score = responses[dx] - across[dx] - row_cost;
-                (best, at) = if score > best { (score, (dx, dy)) } else { (best, at) };
-            }
-        }
-        let shift = [at.0, at.1].map(|index| index as i8 - (across.len() / 2) as i8);
-        (best > i32::MIN).then(|| Term { score: best, cost: across[at.0] + down[at.1], shift })
     }
 }

@@ -1,34 +1,70 @@
 //! Votes become cells by repeated halving, each with the bilinear weights 1, 3, 3, 1.
+//!
+//! The first and last row and column of a halving lack a neighbour, and mean nothing.
 
 use super::BINS;
 use crate::image::ring::{APRON, Ring};
 use crate::simd::{LANES, Simd, vectors, vectors_mut};
 
-/// Writes row `y` of `half`, `width` cells long, from the rows `2y - 1` to `2y + 2` of `from`.
-/// The first and last row and column lack a neighbour, and mean nothing.
-#[inline(always)]
-pub fn halve<S: Simd>(s: S, from: &Ring, y: usize, width: usize, sums: &mut Ring, half: &mut Ring) {
-    let (count, eighth) = (width.div_ceil(LANES), s.splat(4096));
-    for bin in 0..BINS {
-        let [a, b, c, d] =
-            [3, 0, 1, 2].map(|i| vectors::<_, LANES>(from.row(2 * y + i, bin), 2 * count));
-        for (i, sum) in vectors_mut(sums.row_mut(0, bin), 2 * count).iter_mut().enumerate() {
-            let (outer, inner) =
-                (s.add(s.load(&a[i]), s.load(&d[i])), s.add(s.load(&b[i]), s.load(&c[i])));
-            s.store(s.mul_q15(s.add(s.add(outer, inner), s.add(inner, inner)), eighth), sum);
+const EIGHTH: i16 = 4096;
+
+/// Halves rows two at a time, so that the votes of pixels are never stored.
+pub struct Halver {
+    /// For each vector and bin, what the last two rows add to the next row of cells.
+    carried: Vec<[[i16; LANES]; BINS]>,
+    pub cells: Ring,
+}
+
+impl Halver {
+    /// For rows of `width` cells.
+    pub fn new(width: usize) -> Self {
+        Self {
+            carried: vec![[[0; LANES]; BINS]; 2 * width.div_ceil(LANES)],
+            cells: Ring::new(width, BINS, 2),
         }
     }
-    for bin in 0..BINS {
-        let [left, middle, right] = [APRON - 1, APRON, APRON + 1].map(|x| {
-            &vectors::<_, LANES>(&sums.padded(0, bin)[x..], 2 * count).as_chunks::<2>().0[..count]
-        });
-        for (i, out) in vectors_mut(half.row_mut(y, bin), count).iter_mut().enumerate() {
-            let mut smooth = [s.splat(0); 2];
-            for (j, smooth) in smooth.iter_mut().enumerate() {
-                let sides = s.add(s.load(&left[i][j]), s.load(&right[i][j]));
-                *smooth = s.add(sides, s.shl::<1>(s.load(&middle[i][j])));
+
+    /// The vectors in a row that is taken.
+    pub fn count(&self) -> usize {
+        self.carried.len()
+    }
+
+    /// Makes row `y` of the cells. `pair` gives a vector of the rows `2y + 1` and `2y + 2`.
+    #[inline(always)]
+    pub fn push<S: Simd>(
+        &mut self,
+        s: S,
+        y: usize,
+        sums: &mut Ring,
+        pair: impl Fn(usize) -> [[S::V; BINS]; 2],
+    ) {
+        let (count, eighth, half) = (self.count() / 2, s.splat(EIGHTH), &mut self.cells);
+        let mut rows: [&mut [[i16; LANES]]; BINS] = Default::default();
+        for (row, whole) in rows.iter_mut().zip(sums.rows_mut::<BINS>(0)) {
+            *row = vectors_mut(whole, self.carried.len());
+        }
+        for (i, carried) in self.carried.iter_mut().enumerate() {
+            let [upper, lower] = pair(i);
+            for bin in 0..BINS {
+                let both = s.add(upper[bin], lower[bin]);
+                let sum = s.add(s.add(s.load(&carried[bin]), both), s.shl::<1>(upper[bin]));
+                s.store(s.add(both, s.shl::<1>(lower[bin])), &mut carried[bin]);
+                s.store(s.mul_q15(sum, eighth), &mut rows[bin][i]);
             }
-            s.store(s.mul_q15(s.pair_sums(smooth[0], smooth[1]), eighth), out);
+        }
+        for bin in 0..BINS {
+            let [left, middle, right] = [APRON - 1, APRON, APRON + 1].map(|x| {
+                &vectors::<_, LANES>(&sums.padded(0, bin)[x..], 2 * count).as_chunks::<2>().0
+                    [..count]
+            });
+            for (i, out) in vectors_mut(half.row_mut(y, bin), count).iter_mut().enumerate() {
+                let mut smooth = [s.splat(0); 2];
+                for (j, smooth) in smooth.iter_mut().enumerate() {
+                    let sides = s.add(s.load(&left[i][j]), s.load(&right[i][j]));
+                    *smooth = s.add(sides, s.shl::<1>(s.load(&middle[i][j])));
+                }
+                s.store(s.mul_q15(s.pair_sums(smooth[0], smooth[1]), eighth), out);
+            }
         }
     }
 }

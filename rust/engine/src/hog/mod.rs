@@ -11,8 +11,10 @@ use std::ops::Range;
 
 use crate::image::Planes;
 use crate::image::ring::Ring;
-use crate::simd::{Isa, LANES, Simd, dispatch};
+use crate::simd::{Isa, LANES, Simd, dispatch, vectors};
+use histograms::Halver;
 use normalize::Normalizer;
+use votes::Row;
 
 const ORIENTATIONS: usize = 9;
 const BINS: usize = 2 * ORIENTATIONS;
@@ -41,32 +43,70 @@ pub fn compute(pixels: &Planes, targets: &mut [Target], basis: &Basis, isa: Isa)
 fn stream<S: Simd>(s: S, pixels: &Planes, targets: &mut [Target], basis: &Basis) {
     let (width, height) = (pixels.width() - 2, pixels.height() - 2);
     let halvings = targets.iter().map(|target| target.halvings).max().unwrap_or(0);
-    let mut octaves: Vec<Ring> = (0..=halvings).map(|k| Ring::new(width >> k, BINS, 4)).collect();
+    let mut octaves: Vec<Halver> = (1..=halvings).map(|k| Halver::new(width >> k)).collect();
     let mut sums = Ring::new(width, BINS, 1);
     let mut normalizers: Vec<_> =
         targets.iter().map(|target| Normalizer::new(width >> target.halvings)).collect();
-    for top in 0..height {
-        if pixels.count() == 1 {
-            votes::row::<S, 1>(s, pixels, top, octaves[0].rows_mut(top));
-        } else {
-            votes::row::<S, 3>(s, pixels, top, octaves[0].rows_mut(top));
-        }
+    for top in (2..height).step_by(2) {
         let mut y = top;
-        for k in 1..=halvings {
+        for k in 0..halvings {
             if y < 2 || y % 2 == 1 {
                 break;
             }
+            let (finer, [own, ..]) = octaves.split_at_mut(k) else { break };
+            match finer.last() {
+                None if pixels.count() == 1 => halve_votes::<S, 1>(s, pixels, y, &mut sums, own),
+                None => halve_votes::<S, 3>(s, pixels, y, &mut sums, own),
+                Some(finer) => halve_cells(s, &finer.cells, y, &mut sums, own),
+            }
             y = y / 2 - 1;
-            let (finer, coarser) = octaves.split_at_mut(k);
-            histograms::halve(s, &finer[k - 1], y, width >> k, &mut sums, &mut coarser[0]);
             for (target, normalizer) in targets.iter_mut().zip(&mut normalizers) {
-                if target.halvings == k {
-                    normalizer.push(&coarser[0], y);
-                    target.write(s, normalizer, &coarser[0], y, basis);
+                if target.halvings == k + 1 {
+                    normalizer.push(&own.cells, y);
+                    target.write(s, normalizer, &own.cells, y, basis);
                 }
             }
         }
     }
+}
+
+#[inline(always)]
+fn halve_votes<S: Simd, const N: usize>(
+    s: S,
+    pixels: &Planes,
+    y: usize,
+    sums: &mut Ring,
+    to: &mut Halver,
+) {
+    let rows = [Row::<N>::new(pixels, y - 1, to.count()), Row::<N>::new(pixels, y, to.count())];
+    to.push(
+        s,
+        y / 2 - 1,
+        sums,
+        #[inline(always)]
+        |i| [rows[0].votes(s, i), rows[1].votes(s, i)],
+    );
+}
+
+#[inline(always)]
+fn halve_cells<S: Simd>(s: S, from: &Ring, y: usize, sums: &mut Ring, to: &mut Halver) {
+    let mut rows: [[&[[i16; LANES]]; BINS]; 2] = [[&[]; BINS]; 2];
+    for (i, row) in rows.as_flattened_mut().iter_mut().enumerate() {
+        *row = vectors(from.row(y - 1 + i / BINS, i % BINS), to.count());
+    }
+    to.push(
+        s,
+        y / 2 - 1,
+        sums,
+        #[inline(always)]
+        |i| {
+            let mut pair = [[s.splat(0); BINS]; 2];
+            for (v, row) in pair.as_flattened_mut().iter_mut().zip(rows.as_flattened()) {
+                *v = s.load(&row[i]);
+            }
+            pair
+        },
+    );
 }
 
 impl Target<'_> {

@@ -6,7 +6,7 @@
 
 use super::{BINS, ORIENTATIONS};
 use crate::image::Planes;
-use crate::simd::{LANES, Simd, vectors, vectors_mut};
+use crate::simd::{LANES, Simd, vectors};
 
 /// The sines and cosines of 0 to 80 degrees, over `4 sin(20 degrees)`, in 15 bits.
 const SINES: [i16; 5] = [0, 8192, 15_396, 20_743, 23_588];
@@ -14,21 +14,28 @@ const COSINES: [i16; 5] = [23_952, 22_507, 18_348, 11_976, 4159];
 /// From the largest `q[k]` to `m`.
 const TO_MAGNITUDE: i16 = 11_264;
 
-/// The votes of the pixels from (1, `y` + 1) on, in eighths of a grey level. Of `N` planes, the
-/// one with the strongest gradient counts.
-#[inline(always)]
-pub fn row<S: Simd, const N: usize>(s: S, pixels: &Planes, y: usize, out: [&mut [i16]; BINS]) {
-    let count = (pixels.width() - 2).div_ceil(LANES);
-    let mut neighbors: [[&[[u8; LANES]]; 4]; N] = [[&[]; 4]; N];
-    for (plane, rows) in neighbors.iter_mut().enumerate() {
-        *rows = [(1, 0), (1, 2), (0, 1), (2, 1)]
-            .map(|(down, across)| vectors(&pixels.row(y + down, plane)[across..], count));
+/// The left, right, upper and lower neighbours of a row's pixels, in each of `N` planes.
+pub struct Row<'a, const N: usize>([[&'a [[u8; LANES]]; 4]; N]);
+
+impl<'a, const N: usize> Row<'a, N> {
+    /// The pixels from (1, `y` + 1) on, in `count` vectors.
+    #[inline(always)]
+    pub fn new(pixels: &'a Planes, y: usize, count: usize) -> Self {
+        let mut neighbors: [[&[[u8; LANES]]; 4]; N] = [[&[]; 4]; N];
+        for (plane, rows) in neighbors.iter_mut().enumerate() {
+            for (row, (down, across)) in rows.iter_mut().zip([(1, 0), (1, 2), (0, 1), (2, 1)]) {
+                *row = vectors(&pixels.row(y + down, plane)[across..], count);
+            }
+        }
+        Self(neighbors)
     }
-    let bins = out.map(|row| vectors_mut::<_, LANES>(row, count));
-    let (zero, all) = (s.splat(0), s.splat(i16::MAX));
-    for i in 0..count {
+
+    /// The votes of vector `i`, in eighths of a grey level, from the plane of strongest gradient.
+    #[inline(always)]
+    pub fn votes<S: Simd>(&self, s: S, i: usize) -> [S::V; BINS] {
+        let (zero, all) = (s.splat(0), s.splat(i16::MAX));
         let (mut gx, mut gy, mut strongest) = (zero, zero, s.splat(-1));
-        for [left, right, up, down] in neighbors {
+        for [left, right, up, down] in self.0 {
             let dx = s.sub(s.load_bytes(&right[i]), s.load_bytes(&left[i]));
             let dy = s.sub(s.load_bytes(&down[i]), s.load_bytes(&up[i]));
             let strength = s.add(s.abs(dx), s.abs(dy));
@@ -49,11 +56,12 @@ pub fn row<S: Simd, const N: usize>(s: S, pixels: &Planes, y: usize, out: [&mut 
         let right = s.select_gt(gx, zero, all, zero);
         let (down, left) = (s.select_gt(gy, zero, all, zero), s.sub(all, right));
         let sides = [right, right, right, down, down, down, down, left, left];
+        let mut votes = [zero; BINS];
         for k in 0..ORIENTATIONS {
             let vote = s.excess(magnitude, q[k]);
-            let forward = s.min(vote, sides[k]);
-            s.store(forward, &mut bins[k][i]);
-            s.store(s.sub(vote, forward), &mut bins[k + ORIENTATIONS][i]);
+            votes[k] = s.min(vote, sides[k]);
+            votes[k + ORIENTATIONS] = s.sub(vote, votes[k]);
         }
+        votes
     }
 }

@@ -85,7 +85,7 @@ pub fn place(
                 let mut star = Star::new(component, features, exec.isa);
                 own().map(local).for_each(|(x, y)| star.propose(x, y, 0));
                 for filter in 0..=model.geometry.parts {
-                    star.advance(Stage { filter, full: true }, Limits::NONE);
+                    star.advance(Stage::full(filter), Limits::NONE);
                     star.alive.sort_by_key(|hypothesis| -hypothesis.score);
                     star.alive.truncate(BEAM);
                 }

@@ -76,7 +76,9 @@ impl<'a> Solver<'a> {
         let mut examples = Vec::new();
         for own in order.chunk_by(|&a, &b| rows[a].example == rows[b].example) {
             let (cost, used) = (rows[own[0]].cost, own.iter().map(|&i| alphas[i]).sum::<f32>());
-            own.iter().for_each(|&i| alphas[i] *= (cost / used).min(1.0));
+            for &i in own {
+                alphas[i] *= (cost / used).min(1.0);
+            }
             examples.push(Example {
                 rows: own.to_vec(),
                 active: Vec::new(),
