@@ -1,11 +1,17 @@
 //! How one call runs: its instruction set, and its share of the process's thread pool.
 
+use std::cell::Cell;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 
 use crate::simd::Isa;
+
+/// A detection has a dozen short parallel steps, and waking a thread can take as long as one. So a
+/// thread that has nothing to do waits this long before it sleeps.
+const PATIENCE: Duration = Duration::from_micros(250);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Exec {
@@ -34,15 +40,46 @@ impl Exec {
                 *result = Some(work(item));
             }
         };
+        let helpers = AtomicUsize::new(wanted.min(pool.current_num_threads()) - 1);
         pool.in_place_scope(|scope| {
-            for _ in 1..wanted.min(pool.current_num_threads()) {
-                scope.spawn(|_| drain());
+            for _ in 0..helpers.load(Ordering::Relaxed) {
+                scope.spawn(|_| {
+                    drain();
+                    linger();
+                    helpers.fetch_sub(1, Ordering::Relaxed);
+                });
             }
             drain();
+            let start = Instant::now();
+            while helpers.load(Ordering::Relaxed) > 0 && start.elapsed() < PATIENCE {
+                std::thread::yield_now();
+            }
         });
         drop(queue);
         results.into_iter().flatten().collect()
     }
+}
+
+/// Keeps this worker awake, and taking work, until it has had none for a while.
+fn linger() {
+    thread_local!(static LINGERING: Cell<bool> = const { Cell::new(false) });
+    if LINGERING.get() {
+        return;
+    }
+    rayon::spawn(|| {
+        if LINGERING.replace(true) {
+            return;
+        }
+        let mut busy = Instant::now();
+        while busy.elapsed() < PATIENCE {
+            if rayon::yield_now() == Some(Yield::Executed) {
+                busy = Instant::now();
+            } else {
+                std::thread::yield_now();
+            }
+        }
+        LINGERING.set(false);
+    });
 }
 
 struct ProcessPool {

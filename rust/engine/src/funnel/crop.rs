@@ -103,21 +103,29 @@ fn sample(mipmap: &Mipmap, map: &Affine, blur: f32, bounds: &Rect, side: usize, 
     let (left, us) = axis(0, [bounds.x0, bounds.x1], source.width());
     let (top, vs) = axis(1, [bounds.y0, bounds.y1], source.height());
     let data = &data[top * stride + left..];
+    let last = (data.len() - 2).min(i32::MAX as usize) as u32;
+    // Whole vectors: the places past a row's end are as good as any.
+    let (length, stride) = (side.next_multiple_of(8).min(MAX_SIDE), stride as u32);
+    let (mut places, mut offsets) = ([[0; MAX_SIDE]; 2], [[0; MAX_SIDE]; 2]);
+    let mut corners = [[0_u16; MAX_SIDE]; 2];
     for (y, row) in out.chunks_exact_mut(side).enumerate() {
-        let (mut places, mut corners) = ([[0; MAX_SIDE]; 2], [[0_u16; MAX_SIDE]; 2]);
-        let [xs, ys] = &mut places;
-        for (x, (u, v)) in xs.iter_mut().zip(ys).enumerate().take(side) {
-            (*u, *v) = (us(x, y) as u32, vs(x, y) as u32);
+        for x in 0..length {
+            let (u, v) = (us(x, y) as u32, vs(x, y) as u32);
+            let above = (v >> 8).wrapping_mul(stride).wrapping_add(u >> 8);
+            let below = above.wrapping_add(if v & 255 > 0 { stride } else { 0 });
+            (places[0][x], places[1][x]) = (u as u16, v as u16);
+            (offsets[0][x], offsets[1][x]) = (above.min(last), below.min(last));
         }
-        for x in 0..side.min(MAX_SIDE) {
-            let above = (places[1][x] >> 8) as usize * stride + (places[0][x] >> 8) as usize;
-            let below = above + if places[1][x] & 255 > 0 { stride } else { 0 };
-            let pair =
-                |at: usize| u16::from_le_bytes(*data[at..].first_chunk().expect("rows have slack"));
-            (corners[0][x], corners[1][x]) = (pair(above), pair(below));
+        for (corners, offsets) in corners.iter_mut().zip(&offsets) {
+            for (corner, &at) in corners.iter_mut().zip(offsets).take(length) {
+                // SAFETY: no offset is past `last`, where two bytes remain.
+                *corner = u16::from_le(unsafe {
+                    data.as_ptr().add(at as usize).cast::<u16>().read_unaligned()
+                });
+            }
         }
         for (x, out) in row.iter_mut().enumerate().take(MAX_SIDE) {
-            let [fx, fy] = [places[0][x], places[1][x]].map(|place| (place & 255) as u16);
+            let [fx, fy] = [places[0][x], places[1][x]].map(|place| place & 255);
             let blend = |a: u16, b: u16, f: u16| (a * (256 - f) + b * f + 128) >> 8;
             let [above, below] =
                 [corners[0][x], corners[1][x]].map(|pair| blend(pair & 255, pair >> 8, fx));

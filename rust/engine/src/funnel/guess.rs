@@ -21,6 +21,9 @@ pub struct Guess {
 impl Guess {
     /// The box of an ellipse of the face's size and roll.
     pub fn rect(&self) -> Rect {
+        if self.roll == 0.0 {
+            return Rect::centered(self.center[0], self.center[1], self.size[0], self.size[1]);
+        }
         let ((sin, cos), [w, h]) = (self.roll.sin_cos(), self.size);
         let length = |a: f32, b: f32| (a * a + b * b).sqrt();
         Rect::centered(

@@ -28,8 +28,8 @@ use suppress::Suppression;
 const VIEW_LIMITS: [f32; 3] = [15.0, 35.0, 60.0];
 pub const VIEWS: usize = VIEW_LIMITS.len() + 1;
 
-/// Looks for one thread to take at a time.
-const BATCH: usize = 8;
+/// The pieces that the guesses are cut into, for threads to take.
+const BATCHES: usize = 24;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -144,7 +144,8 @@ impl Funnel {
             self.proposer.scan(&pyramid, Scan::default(), exec).into_iter().map(propose).collect();
         let mut guesses = stage("merge", || self.suppression.apply(&proposals));
         for look in &self.looks {
-            exec.map(guesses.chunks_mut(BATCH).collect(), |batch| {
+            let batch = guesses.len() / if exec.threads > 1 { BATCHES } else { 1 } + 1;
+            exec.map(guesses.chunks_mut(batch.min(64)).collect(), |batch| {
                 self.look(look, (image, &pyramid.mipmap), batch, exec);
             });
             guesses.retain(|guess| guess.score >= look.threshold);

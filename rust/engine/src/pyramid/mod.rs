@@ -14,10 +14,11 @@ use crate::channels::{self, MAX_VALUE};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::geometry::Rect;
-use crate::image::{Axis, Image, MAX_PIXELS, Mipmap, Planes, Resampler};
+use crate::image::{Axis, Image, MAX_PIXELS, MAX_SIDE, Mipmap, Planes, Resampler};
 use crate::profile::stage;
 use crate::simd::Isa;
 
+const SHARED_PIXELS: f64 = 60_000.0;
 const MAX_WINDOW_CELLS: usize = 64;
 /// The most windows in a tile, across and down.
 const TILE_WINDOWS: (usize, usize) = (192, 96);
@@ -39,9 +40,10 @@ impl SizeRange {
         let (width, height) = (image.width() as f64, image.height() as f64);
         let scale = f64::from(face_height) / f64::from(self.min);
         ensure!(
-            width * height * scale * scale <= MAX_PIXELS as f64,
+            width * height * scale * scale <= MAX_PIXELS as f64
+                && width.max(height) * scale <= 2.0 * MAX_SIDE as f64,
             Input,
-            "min_size={} would enlarge this {width} x {height} picture past 250 megapixels",
+            "min_size={} would enlarge this {width} x {height} picture past 250 megapixels, or a side of 2,000,000",
             self.min
         );
         Ok(scale)
@@ -162,9 +164,17 @@ impl<'a> Pyramid<'a> {
         }
         let color = spec.channels.needs_color();
         let mipmap = stage("planes", || Mipmap::new(image.to_planes(color, exec), exec));
-        let compute =
-            |scale| mipmap.with_scale(scale, exec, |picture| Computed::new(spec, picture, exec));
-        let computed = stage("channels", || computed_scales.into_iter().map(compute).collect());
+        let compute = |scale, exec| {
+            mipmap.with_scale(scale, exec, |picture| Computed::new(spec, picture, exec))
+        };
+        // Large levels are each shared among the threads. The small ones go to a thread each.
+        let large =
+            computed_scales.partition_point(|scale| width * height * scale * scale > SHARED_PIXELS);
+        let (small, alone) = (computed_scales.split_off(large), Exec { threads: 1, ..exec });
+        let computed = stage("channels", || {
+            let shared = computed_scales.into_iter().map(|scale| compute(scale, exec));
+            shared.chain(exec.map(small, |scale| compute(scale, alone))).collect()
+        });
         Ok(Self { mipmap, spec, computed, levels })
     }
 

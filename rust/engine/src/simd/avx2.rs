@@ -8,22 +8,22 @@ use super::{LANES, Simd, Taps};
 /// Proof that the CPU has AVX2.
 #[derive(Clone, Copy, Debug)]
 pub struct Avx2 {
-    vnni: bool,
+    avx512: bool,
 }
 
 impl Avx2 {
     pub fn detect() -> Option<Self> {
-        is_x86_feature_detected!("avx2").then_some(Self { vnni: false })
+        is_x86_feature_detected!("avx2").then_some(Self { avx512: false })
     }
 
-    /// The same, with AVX-512 VNNI for convolutions.
-    pub fn detect_vnni() -> Option<Self> {
-        let vnni = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni");
-        Self::detect().filter(|_| vnni).map(|_| Self { vnni })
+    /// The same, with AVX-512 BW and VNNI for trees and convolutions.
+    pub fn detect_avx512() -> Option<Self> {
+        let avx512 = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vnni");
+        Self::detect().filter(|_| avx512).map(|_| Self { avx512 })
     }
 
-    pub fn has_vnni(self) -> bool {
-        self.vnni
+    pub fn has_avx512(self) -> bool {
+        self.avx512
     }
 
     /// Runs `body`, compiled with AVX2 as far as it is inlined.

@@ -32,7 +32,7 @@ impl Isa {
     pub fn available() -> impl Iterator<Item = Self> {
         [
             #[cfg(target_arch = "x86_64")]
-            Avx2::detect_vnni().map(Self::Avx2),
+            Avx2::detect_avx512().map(Self::Avx2),
             #[cfg(target_arch = "x86_64")]
             Avx2::detect().map(Self::Avx2),
             #[cfg(target_arch = "aarch64")]
@@ -51,7 +51,7 @@ impl Isa {
         match self {
             Self::Portable(_) => "portable",
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(cpu) if cpu.has_vnni() => "vnni",
+            Self::Avx2(cpu) if cpu.has_avx512() => "avx512",
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(_) => "avx2",
             #[cfg(target_arch = "aarch64")]

@@ -5,11 +5,11 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
-#[cfg(target_arch = "x86_64")]
-mod vnni;
 
 use crate::error::{Result, ensure};
 use crate::simd::Isa;
@@ -116,7 +116,7 @@ impl Conv {
             Isa::Portable(_) => portable::run(self, input, output),
             #[cfg(target_arch = "x86_64")]
             // SAFETY: the CPU has VNNI, and `input` is whole, so it holds every step of every patch.
-            Isa::Avx2(cpu) if cpu.has_vnni() => unsafe { vnni::run(self, input, output) },
+            Isa::Avx2(cpu) if cpu.has_avx512() => unsafe { avx512::run(self, input, output) },
             #[cfg(target_arch = "x86_64")]
             // SAFETY: the CPU has AVX2, and `input` is whole, so it holds every step of every patch.
             Isa::Avx2(_) => unsafe { avx2::run(self, input, output) },

@@ -1,0 +1,92 @@
+//! AVX-512 with its dot product of four bytes: a step of a block is one instruction.
+
+#[allow(clippy::wildcard_imports)]
+use std::arch::x86_64::*;
+
+use super::{BLOCK, Conv, Line};
+
+/// # Safety
+///
+/// The CPU must have AVX-512 VNNI, and `input` must hold every step of every patch.
+#[target_feature(enable = "avx512f,avx512vnni")]
+pub unsafe fn run(conv: &Conv, input: &[u8], output: &mut [[u8; BLOCK]]) {
+    // A tile has as many sums as the registers hold, in a shape that wastes few at the layer's end.
+    let (pixels, blocks) = (conv.patches.len(), conv.blocks.len());
+    let by = |count: usize| blocks.is_multiple_of(count);
+    // SAFETY: the caller vouches for `input`.
+    unsafe {
+        match pixels {
+            ..5 if by(6) => tiles::<1, 6>(conv, input, output),
+            ..5 if by(4) => tiles::<1, 4>(conv, input, output),
+            ..9 => tiles::<1, 1>(conv, input, output),
+            _ if by(2) => tiles::<9, 2>(conv, input, output),
+            16.. if by(3) => tiles::<7, 3>(conv, input, output),
+            _ => tiles::<9, 1>(conv, input, output),
+        }
+    }
+}
+
+/// The last tile of a block overlaps the one before.
+#[inline(never)]
+#[target_feature(enable = "avx512f,avx512vnni")]
+unsafe fn tiles<const P: usize, const B: usize>(
+    conv: &Conv,
+    input: &[u8],
+    output: &mut [[u8; BLOCK]],
+) {
+    for block in (0..conv.blocks.len()).step_by(B) {
+        for pixel in (0..conv.patches.len()).step_by(P) {
+            // SAFETY: the caller vouches for `input`.
+            unsafe { tile::<P, B>(conv, pixel.min(conv.patches.len() - P), block, input, output) };
+        }
+    }
+}
+
+/// `P` pixels from `pixel` on, by `B` blocks from `block` on.
+#[inline]
+#[target_feature(enable = "avx512f,avx512vnni")]
+unsafe fn tile<const P: usize, const B: usize>(
+    conv: &Conv,
+    pixel: usize,
+    block: usize,
+    input: &[u8],
+    output: &mut [[u8; BLOCK]],
+) {
+    let (patches, blocks) = (&conv.patches[pixel..][..P], &conv.blocks[block..][..B]);
+    let (stride, zero) = (conv.blocks.len(), _mm512_setzero_si512());
+    let output = &mut output[pixel * stride + block..][..(P - 1) * stride + B];
+    let lines: [&[Line]; B] = std::array::from_fn(|b| &blocks[b].lines[..conv.steps.len()]);
+    // SAFETY: the caller vouches for four bytes at every step of every patch, and `output` was cut
+    // to the last sum's place. Each transmute is between plain numbers of one size.
+    unsafe {
+        let starts: [*const u8; P] =
+            std::array::from_fn(|p| input.as_ptr().add(patches[p] as usize));
+        let biases: [__m512i; B] = std::array::from_fn(|b| std::mem::transmute(blocks[b].biases));
+        let mut sums = [biases; P];
+        for (at, &step) in conv.steps.iter().enumerate() {
+            for (sums, start) in sums.iter_mut().zip(starts) {
+                let values =
+                    _mm512_set1_epi32(start.add(step as usize).cast::<i32>().read_unaligned());
+                for (sum, lines) in sums.iter_mut().zip(lines) {
+                    *sum = _mm512_dpbusd_epi32(
+                        *sum,
+                        values,
+                        std::mem::transmute::<Line, __m512i>(lines[at]),
+                    );
+                }
+            }
+        }
+        // Plain counted loops with no way to panic keep the sums in registers.
+        #[allow(clippy::needless_range_loop)]
+        for b in 0..B {
+            let scales = std::mem::transmute::<[f32; BLOCK], __m512>(blocks[b].scales);
+            for p in 0..P {
+                let rounded =
+                    _mm512_cvtps_epi32(_mm512_mul_ps(_mm512_cvtepi32_ps(sums[p][b]), scales));
+                let bytes = _mm512_cvtsepi32_epi8(_mm512_max_epi32(rounded, zero));
+                *output.get_unchecked_mut(p * stride + b) =
+                    std::mem::transmute::<__m128i, [u8; BLOCK]>(bytes);
+            }
+        }
+    }
+}
