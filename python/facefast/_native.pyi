@@ -9,6 +9,7 @@ __all__ = [
     "CROP_MEAN",
     "FORMAT_VERSION",
     "FUNNEL_VIEWS",
+    "MAX_PIXELS",
     "NO_FEATURE",
     "SCORE_UNIT",
     "SHAPE_MODES",
@@ -31,6 +32,7 @@ CROP_DEVIATION: float
 CROP_MEAN: int
 FORMAT_VERSION: int
 FUNNEL_VIEWS: int
+MAX_PIXELS: int
 NO_FEATURE: int
 SCORE_UNIT: float
 SHAPE_MODES: int

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -31,20 +31,24 @@ def search_turned(
     for angle in rotations:
         turned = np.ascontiguousarray(np.rot90(pixels, angle // 90))
         parts.append(_turned_back(search(turned), angle, turned.shape[:2]))
-    faces = Faces(
-        **{name: np.concatenate([vars(p)[name] for p in parts]) for name in vars(parts[0])}
-    )
     part = np.repeat(np.arange(len(parts)), [len(found) for found in parts])
-    order = np.argsort(-faces.confidence, kind="stable")
-    faces, part = faces[order], part[order]
+    order = np.argsort(-np.concatenate([found.confidence for found in parts]), kind="stable")
+    faces, part = Faces.join(parts), part[order]
     boxes = faces.xyxy
     areas, kept = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1), np.ones(len(faces), bool)
-    for i in range(len(faces)):
+    for i, near in enumerate(_neighbors(boxes)):
         if kept[i]:
-            shared = intersection(boxes[i : i + 1], boxes)[0]
-            same = (shared > _SAME_FACE * np.minimum(areas[i], areas)) & (part != part[i])
-            kept[i + 1 :] &= ~same[i + 1 :]
+            near = near[(near > i) & (part[near] != part[i])]
+            shared = intersection(boxes[i : i + 1], boxes[near])[0]
+            kept[near] &= shared <= _SAME_FACE * np.minimum(areas[i], areas[near])
     return faces[kept]
+
+
+def _neighbors(boxes: NDArray[np.float32]) -> Iterator[NDArray[np.intp]]:
+    """For each box, those whose rows it may share: in a crowd, far fewer than all."""
+    order, tallest = np.argsort(boxes[:, 1]), (boxes[:, 3] - boxes[:, 1]).max(initial=0)
+    runs = np.searchsorted(boxes[order, 1], boxes[:, 1::2] - [tallest, 0])
+    return (order[start:end] for start, end in runs)
 
 
 def _turned_back(faces: Faces, angle: int, shape: tuple[int, ...]) -> Faces:

@@ -10,7 +10,7 @@ use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::funnel::{Funnel, FunnelSpec};
 use crate::geometry::{Adjustment, Rect};
-use crate::image::Image;
+use crate::image::{Image, MAX_SIDE};
 use crate::landmarks::shape::{five, in_box, read_shapes, similarity};
 use crate::landmarks::{Fitter, Shape};
 use crate::model::ModelFile;
@@ -138,6 +138,15 @@ impl Detector {
         frontal_only: bool,
         exec: Exec,
     ) -> Result<Vec<Face>> {
+        let (width, height) = (image.width(), image.height());
+        if width.min(height) < 4 {
+            return Ok(Vec::new());
+        }
+        ensure!(
+            width.max(height) <= MAX_SIDE,
+            Input,
+            "{width} x {height} has a side over {MAX_SIDE} pixels"
+        );
         match &self.kind {
             Kind::Acf(acf) => acf.search(image, sizes, frontal_only, exec),
             Kind::Cdpm(cdpm) => cdpm.search(image, sizes, frontal_only, exec),

@@ -15,6 +15,9 @@ use crate::simd::dispatch;
 
 /// The most pixels in a picture, also after it is enlarged to find small faces.
 pub const MAX_PIXELS: usize = 250_000_000;
+/// The longest side of a picture that is searched. Rows are padded, so a narrow picture needs far
+/// more memory than its pixels.
+pub const MAX_SIDE: usize = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {

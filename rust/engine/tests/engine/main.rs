@@ -5,6 +5,7 @@ mod cascade;
 mod channels;
 mod hog;
 mod merge;
+mod models;
 mod net;
 mod parts;
 mod pyramid;

@@ -1,0 +1,43 @@
+"""Writes files whole or not at all."""
+
+from __future__ import annotations
+
+import errno
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def check_free(path: Path, overwrite: bool) -> None:
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "is a folder: name the file to write", str(path))
+    if os.path.lexists(path) and not overwrite:
+        cause = "exists: choose another name, or ask to overwrite it"
+        raise FileExistsError(errno.EEXIST, cause, str(path))
+
+
+@contextmanager
+def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
+    """A file to write, which then takes the place of `path`. An error, a kill or a full disk
+    leaves the earlier one as it was; if `durable`, so does a power cut."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{secrets.token_hex(6)}.partial{path.suffix}")
+    try:
+        yield partial
+        if durable:
+            with partial.open("r+b") as file:
+                os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        if error.filename in (None, str(partial)) and error.strerror:
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, data: bytes, durable: bool = True) -> None:
+    with replacing(path, durable) as partial:
+        partial.write_bytes(data)

@@ -1,0 +1,78 @@
+//! Edits a model of each kind, loads it, and runs what loads. Nothing may panic or read out of
+//! bounds. The checksum is made right again, or no edit would get past it.
+
+#![no_main]
+
+mod edit;
+
+use facefast_engine::detector::{Detector, Options, Points};
+use facefast_engine::exec::Exec;
+use facefast_engine::geometry::Rect;
+use facefast_engine::image::{Image, Layout};
+use facefast_engine::landmarks::Fitter;
+use facefast_engine::model::ModelFile;
+use facefast_engine::pyramid::SizeRange;
+use facefast_engine::simd::Isa;
+use libfuzzer_sys::arbitrary::{self, Arbitrary};
+
+use edit::{Edit, edited};
+
+const MODELS: [&[u8]; 4] = [
+    include_bytes!("../../../tests/models/acf-format-1.safetensors"),
+    include_bytes!("../../../tests/models/cdpm-format-1.safetensors"),
+    include_bytes!("../../../tests/models/funnel-format-1.safetensors"),
+    include_bytes!("../../../tests/models/landmarks-format-1.safetensors"),
+];
+
+const FACE: &[u8] =
+    include_bytes!("../../engine/tests/face.pgm").last_chunk::<{ 48 * 56 }>().unwrap();
+
+#[derive(Arbitrary, Debug)]
+struct Case {
+    model: u8,
+    size: [u8; 2],
+    min_size: u8,
+    gray: bool,
+    isa: u8,
+    pattern: [u8; 4],
+    edits: Vec<Edit>,
+}
+
+libfuzzer_sys::fuzz_target!(|case: Case| {
+    let bytes = edited(MODELS[usize::from(case.model) % MODELS.len()], &case.edits);
+    let Ok(file) = ModelFile::parse(&bytes) else { return };
+
+    let [width, height] = case.size.map(|side| 1 + usize::from(side % 72));
+    let (layout, depth) = if case.gray { (Layout::Gray, 1) } else { (Layout::Rgb, 3) };
+    let [a, b, c, d] = case.pattern.map(usize::from);
+    let level = |i: usize| match a % 4 {
+        0 => (i / (1 + a) * b + i / (width * depth * (1 + c % 8)) * d) as u8,
+        _ => FACE[i / depth / width % 56 * 48 + i / depth % width % 48],
+    };
+    let pixels: Vec<u8> = (0..width * height * depth).map(level).collect();
+    let image = Image::new(&pixels, width, height, layout).unwrap();
+
+    if let Ok(fitter) = Fitter::load(&file) {
+        let rect = Rect::centered(a as f32, b as f32, 1.0 + c as f32, 1.0 + d as f32);
+        fitter.fit_box(&image, &rect);
+    }
+    if let Ok(detector) = Detector::load(&file) {
+        let fitter = Fitter::load(&ModelFile::parse(MODELS[3]).unwrap()).unwrap();
+        let options = Options {
+            sizes: SizeRange { min: f32::from(24 + case.min_size % 40), max: f32::INFINITY },
+            threshold: 0.0,
+            frontal_only: false,
+            style: None,
+            points: Points::Fitted(&fitter),
+        };
+        let isa = Isa::available().nth(usize::from(case.isa % 3)).unwrap_or(Isa::best());
+        for face in detector.detect(&image, &options, Exec { isa, threads: 1 }).unwrap_or_default()
+        {
+            assert!(face.rect.x0 >= 0.0 && face.rect.y1 <= height as f32, "{face:?}");
+            assert!(
+                face.landmarks.as_flattened().iter().all(|value| value.is_finite()),
+                "{face:?}"
+            );
+        }
+    }
+});
