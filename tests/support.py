@@ -1,10 +1,13 @@
-import json
+import io
+import subprocess
+import sys
+import textwrap
 
 import numpy as np
-import safetensors.numpy
 
 from facefast import models
 from facefast.boxes import iou
+from facefast.models.container import unpack_model
 from facefast.train import train
 
 ASTRONAUT_BOX = (179, 62, 271, 178)
@@ -29,7 +32,7 @@ split_samples = 1500
 TINY_CDPM = """
 kind = "cdpm"
 components = [{ yaw = [0, 90], frontal = true }, { yaw = [-90, 0], frontal = true }]
-geometry = { columns = 6, rows = 7, face_rows = 7, parts = 3, part_side = 4, reach = 2, padding = 1 }
+geometry = { columns = 6, rows = 7, face_rows = 7, parts = 3, part_side = 4, padding = 1 }
 data = { faces = ["faces.json"], validation = 0.25 }
 negatives = { count = 300, refills = 3 }
 svm = { cost = 0.02, min_rounds = 2, max_rounds = 2 }
@@ -42,10 +45,7 @@ def trained(text, data, folder):
 
 
 def unpack(model):
-    loaded = models.load(model)
-    arrays = safetensors.numpy.load(loaded.data)
-    del arrays["checksum"]
-    return json.loads(loaded.header), arrays
+    return unpack_model(models.load(model).data)
 
 
 def overlap(box, other):
@@ -55,3 +55,21 @@ def overlap(box, other):
 def assert_same(faces, others):
     assert len(faces) > 0
     assert faces.to_dicts() == others.to_dicts()
+
+
+def assert_alike(faces, others):
+    assert len(faces) == len(others) > 0
+    assert (iou(faces.xyxy, others.xyxy).diagonal() > 0.8).all()
+
+
+def encoded(picture, kind="PNG", **options):
+    picture.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+def python(*scripts):
+    """What a fresh interpreter prints."""
+    text = "\n".join(["import sys, numpy as np, facefast", *map(textwrap.dedent, scripts)])
+    return subprocess.run(
+        [sys.executable, "-c", text], capture_output=True, text=True, check=True
+    ).stdout

@@ -1,18 +1,19 @@
-"""COCO JSON, with the optional fields `keypoints` (5 or 68), `yaw`, `subsets` and `source`."""
+"""COCO JSON, with the optional fields that docs/training.md lists."""
 
 from __future__ import annotations
 
 import json
 from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
-from pydantic import AfterValidator, BaseModel, FiniteFloat, ValidationError
+from pydantic import AfterValidator, BaseModel, FiniteFloat, NonNegativeInt, ValidationError
 
-from facefast.datasets.photo import DatasetError, Floats, Photo
+from facefast.datasets.labels import Label, face_classes, photo_of
+from facefast.datasets.photo import WIDER_SUBSETS, DatasetError, Photo
+from facefast.datasets.pictures import Pictures
 from facefast.datasets.validation import explain
-from facefast.points import five
 
 _Box = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
 
@@ -29,31 +30,47 @@ def _five_or_68(keypoints: list[float]) -> list[float]:
     return keypoints
 
 
-_Id = Annotated[int | str, AfterValidator(str)]
+Id = Annotated[int | str, AfterValidator(str)]
 
 
 class _Image(BaseModel):
-    id: _Id
+    id: Id
     file_name: str
     source: str | None = None
+    width: NonNegativeInt | None = None
+    height: NonNegativeInt | None = None
 
 
 class _Annotation(BaseModel):
-    image_id: _Id
-    category_id: _Id | None = None
+    image_id: Id
+    category_id: Id | None = None
     bbox: Annotated[_Box, AfterValidator(_not_empty)]
     iscrowd: bool | None = False
     keypoints: Annotated[list[FiniteFloat], AfterValidator(_five_or_68)] | None = None
     yaw: FiniteFloat | None = None
-    subsets: list[str] = []
+    pitch: FiniteFloat | None = None
+    occlusion: FiniteFloat | None = None
+    subsets: list[str] | None = None
+
+
+class _Category(BaseModel):
+    id: Id
+    name: str
 
 
 class _Coco(BaseModel):
     images: list[_Image]
     annotations: list[_Annotation]
+    categories: list[_Category] = []
 
 
-def read_coco(path: Path, subset: str | None = None) -> list[Photo]:
+def read_coco(
+    path: Path,
+    subset: str | None = None,
+    *,
+    pictures: Pictures | None = None,
+    classes: Collection[str] = (),
+) -> list[Photo]:
     """The photos of an annotation file. File names count from the file's folder.
 
     With a `subset`, such as WIDER's "easy", faces that do not list it become regions to ignore.
@@ -64,48 +81,29 @@ def read_coco(path: Path, subset: str | None = None) -> list[Photo]:
         raise DatasetError(f"{path}: {explain(error)}") from None
     except ValueError as error:
         raise DatasetError(f"{path}: not JSON: {error}") from None
-    if len(categories := {label.category_id for label in coco.annotations}) > 1:
-        raise DatasetError(f"{path}: has {len(categories)} categories; keep only the faces")
-    known = {image.id for image in coco.images}
+    names = {category.id: category.name for category in coco.categories}
+    kinds = [names.get(own.category_id or "", str(own.category_id)) for own in coco.annotations]
+    faces, known = face_classes(path, kinds, classes), {image.id for image in coco.images}
     if len(known) < len(coco.images):
         raise DatasetError(f"{path}: two images have the same id")
     labels = defaultdict(list)
-    for i, label in enumerate(coco.annotations):
-        if label.image_id not in known:
-            raise DatasetError(f"{path}: annotations[{i}]: no image has the id {label.image_id}")
-        if subset is not None and subset not in label.subsets:
-            label.iscrowd = True
-        labels[label.image_id].append(label)
-    photos = [_photo(path.parent, image, labels[image.id]) for image in coco.images]
-    for i, photo in enumerate(photos):
-        if not photo.path.is_file():
-            raise DatasetError(f"{path}: images[{i}]: {photo.path} is missing")
+    for i, (own, kind) in enumerate(zip(coco.annotations, kinds, strict=True)):
+        if own.image_id not in known:
+            raise DatasetError(f"{path}: annotations[{i}]: no image has the id {own.image_id}")
+        if kind in faces:
+            labels[own.image_id].append(_label(own, subset))
+    pictures, photos = pictures or Pictures([path.parent]), []
+    for i, image in enumerate(coco.images):
+        found = pictures.find(image.file_name, f"{path}: images[{i}]")
+        size = (image.width, image.height) if image.width and image.height else None
+        source = image.source or image.file_name.replace("\\", "/")
+        photos.append(photo_of(found, source, labels[image.id], size, str(image.id)))
     return photos
 
 
-def _photo(folder: Path, image: _Image, labels: list[_Annotation]) -> Photo:
-    name = image.file_name.replace("\\", "/")
-    faces = [label for label in labels if not label.iscrowd]
-    points, unknown = [_points(face.keypoints) for face in faces], np.full((68, 2), np.nan)
-    shapes = [own if len(own) == 68 else unknown for own in points]
-    return Photo(
-        folder / name,
-        image.source or name,
-        boxes=_corners(faces),
-        points=np.array([five(own) for own in points], np.float32).reshape(-1, 5, 2),
-        yaw=np.array([face.yaw for face in faces], np.float32),
-        ignored=_corners([label for label in labels if label.iscrowd]),
-        shapes=np.array(shapes, np.float32) if any(len(own) == 68 for own in points) else None,
-    )
-
-
-def _corners(labels: list[_Annotation]) -> Floats:
-    boxes = np.array([label.bbox for label in labels], np.float32).reshape(-1, 4)
-    boxes[:, 2:] += boxes[:, :2]
-    return boxes
-
-
-def _points(keypoints: list[float] | None) -> Floats:
-    points = np.array(keypoints or [0] * 15, np.float32).reshape(-1, 3)
-    points[points[:, 2] == 0] = np.nan
-    return points[:, :2]
+def _label(own: _Annotation, subset: str | None) -> Label:
+    attributes = own.model_dump(include={"pitch", "occlusion"}, exclude_none=True)
+    if own.subsets is not None:
+        attributes |= {name: float(name in own.subsets) for name in WIDER_SUBSETS}
+    ignored = bool(own.iscrowd) or (subset is not None and subset not in (own.subsets or []))
+    return Label(own.bbox, ignored, own.keypoints or (), own.yaw, attributes)

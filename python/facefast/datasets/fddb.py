@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facefast.datasets.photo import DatasetError, Photo
+from facefast.datasets.photo import DatasetError, Floats, Photo
+from facefast.datasets.text import blocks
 
 # An upright rectangle overlaps an ellipse best at this share of the ellipse's bounding box.
 _BEST_BOX = 0.91
+
+FOLDS = "FDDB-folds"
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,40 +27,51 @@ class FddbPhoto(Photo):
 
 def read_regions(path: Path, columns: int) -> dict[str, NDArray[np.float64]]:
     """A file of blocks: a picture's name, a count, and that many rows of `columns` numbers."""
-    text = path.read_text("utf-8-sig")
-    lines = ((n, line.strip()) for n, line in enumerate(text.splitlines(), 1) if line.strip())
-    regions = {}
-    for number, name in lines:
-        try:
-            rows = [next(lines)[1].split() for _ in range(int(next(lines)[1]))]
-            regions[name] = np.array(rows, np.float64).reshape(len(rows), columns)
-        except (StopIteration, ValueError):
-            raise DatasetError(
-                f"{path}: line {number}: expected a name, a count and rows of {columns} numbers"
-            ) from None
-    return regions
+    return {name: np.reshape(rows, (-1, columns)) for _, name, rows in blocks(path, [columns])}
 
 
-def read_fddb(folder: Path, folds: Iterable[int]) -> list[FddbPhoto]:
-    """The photos of some folds, from a folder that holds `FDDB-folds` and `originalPics`."""
-    photos = []
-    for fold in folds:
-        listing = folder / "FDDB-folds" / f"FDDB-fold-{fold:02}-ellipseList.txt"
-        for name, rows in read_regions(listing, 6).items():
-            major, minor, angle = rows[:, :3].T
-            cos, sin = np.cos(angle), np.sin(angle)
-            half = np.stack(
-                [np.hypot(major * cos, minor * sin), np.hypot(major * sin, minor * cos)]
-            )
-            boxes = np.tile(rows[:, 3:5], 2) + _BEST_BOX * np.vstack([-half, half]).T
-            photos.append(
-                FddbPhoto(
-                    folder / "originalPics" / f"{name}.jpg",
-                    name,
-                    boxes.astype(np.float32),
-                    points=np.full((len(rows), 5, 2), np.nan, np.float32),
-                    yaw=np.full(len(rows), np.nan, np.float32),
-                    ellipses=rows[:, :5],
-                )
-            )
-    return photos
+def boxes_of(ellipses: NDArray[Any]) -> Floats:
+    major, minor, angle = ellipses[:, :3].T
+    cos, sin = np.cos(angle), np.sin(angle)
+    half = np.stack([np.hypot(major * cos, minor * sin), np.hypot(major * sin, minor * cos)])
+    return np.asarray(
+        np.tile(ellipses[:, 3:5], 2) + _BEST_BOX * np.vstack([-half, half]).T, np.float32
+    )
+
+
+def ellipses_of(boxes: Floats) -> NDArray[np.float64]:
+    """The upright ellipses that these boxes overlap best."""
+    radii, centers = (
+        (boxes[:, 2:] - boxes[:, :2]) / 2 / _BEST_BOX,
+        (boxes[:, :2] + boxes[:, 2:]) / 2,
+    )
+    return np.column_stack([radii[:, ::-1], np.full(len(boxes), np.pi / 2), centers])
+
+
+def read_fddb(
+    folder: Path, folds: Iterable[int] | None = None, images: Path | None = None
+) -> list[FddbPhoto]:
+    """The photos of some folds, or of all there are, from a folder that holds `FDDB-folds` and
+    `originalPics`."""
+    listings = [folder / FOLDS / f"FDDB-fold-{fold:02}-ellipseList.txt" for fold in folds or []]
+    if not (listings := listings or sorted((folder / FOLDS).glob("FDDB-fold-*-ellipseList.txt"))):
+        raise DatasetError(f"{folder / FOLDS}: holds no list of ellipses")
+    return [
+        photo
+        for path in listings
+        for photo in read_ellipses(path, images or folder / "originalPics")
+    ]
+
+
+def read_ellipses(path: Path, images: Path) -> list[FddbPhoto]:
+    return [
+        FddbPhoto(
+            images / f"{name}.jpg",
+            name,
+            boxes_of(rows),
+            points=np.full((len(rows), 5, 2), np.nan, np.float32),
+            yaw=np.full(len(rows), np.nan, np.float32),
+            ellipses=rows[:, :5],
+        )
+        for name, rows in read_regions(path, 6).items()
+    ]

@@ -9,9 +9,9 @@ from typing import Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from facefast.image import SUFFIXES
-
 Floats: TypeAlias = NDArray[np.float32]
+
+WIDER_SUBSETS = ("easy", "medium", "hard")
 
 
 class DatasetError(ValueError):
@@ -36,6 +36,15 @@ class Photo:
     """Regions that count neither as faces nor as background."""
     shapes: Floats | None = None
     """(n, 68, 2), if any face has so many points."""
+    attributes: dict[str, Floats] = field(default_factory=dict)
+    """Further columns: `pitch`, `occlusion`, and 1 or 0 for each of WIDER's subsets."""
+    size: tuple[int, int] | None = None
+    """The width and height that the labels state."""
+    id: str | None = None
+    """What COCO's results call the photo."""
+
+    def attribute(self, name: str) -> Floats:
+        return self.attributes.get(name, np.full(len(self.boxes), np.nan, np.float32))
 
     def only(self, kept: NDArray[np.bool_]) -> Self:
         """The same photo, with the other faces as regions to ignore."""
@@ -46,7 +55,12 @@ class Photo:
             yaw=self.yaw[kept],
             ignored=np.concatenate([self.ignored, self.boxes[~kept]]),
             shapes=None if self.shapes is None else self.shapes[kept],
+            attributes={name: column[kept] for name, column in self.attributes.items()},
         )
+
+    def scaled(self, factor: float) -> Self:
+        names = ("boxes", "points", "ignored", *(() if self.shapes is None else ("shapes",)))
+        return replace(self, size=None, **{name: getattr(self, name) * factor for name in names})
 
     def from_height(self, height: float) -> Self:
         return self.only(self.boxes[:, 3] - self.boxes[:, 1] >= height)
@@ -57,17 +71,3 @@ class Photo:
             return _none(4), _none(68, 2)
         whole = ~np.isnan(self.shapes).any(axis=(1, 2))
         return self.boxes[whole], self.shapes[whole]
-
-
-def read_folder(folder: Path) -> list[Photo]:
-    """Every picture under a folder, as a photo without faces."""
-    if not folder.is_dir():
-        raise DatasetError(f"{folder}: no such folder")
-    paths = sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
-    )
-    if not paths:
-        raise DatasetError(f"{folder}: holds no pictures")
-    return [Photo(path, path.name) for path in paths]

@@ -5,20 +5,29 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from facefast._native import Model
-from facefast.datasets import Photo
+from facefast.datasets import DatasetError, Photo, read_fddb, read_labels
 from facefast.evaluate import voc
+from facefast.evaluate.styles import fit_style
 from facefast.image import load
+from facefast.models.container import Arrays, pack_model
 from facefast.train.calibration import IDENTITY, fit_calibration
 from facefast.train.corpus import Corpus
-from facefast.train.files import Arrays, pack_model
-from facefast.train.recipe import Recipe
+from facefast.train.recipe import Recipe, Style
 from facefast.train.shapes import mean_shapes
-from facefast.train.styles import fit_style
+
+
+def read_style(style: Style, root: Path) -> Sequence[Photo]:
+    path = root / style.path
+    photos = read_fddb(path, style.fddb_folds) if style.fddb_folds else read_labels(path)
+    if not any(len(photo.boxes) for photo in photos):
+        raise DatasetError(f"{path}: no face is labelled")
+    return photos
 
 
 @dataclass(frozen=True, eq=False)

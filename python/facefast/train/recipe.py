@@ -4,11 +4,21 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Spread = Annotated[float, Field(ge=0, le=1)]
-DataPath = Annotated[str, AfterValidator(lambda path: path.replace("\\", "/"))]
+
+BACKSLASHES = "a backslash between double quotes starts an escape, so write a path with /"
+
+
+def _portable(path: str) -> str:
+    if any(letter < " " for letter in path):
+        raise ValueError(BACKSLASHES)
+    return path.replace("\\", "/")
+
+
+DataPath = Annotated[str, AfterValidator(_portable)]
 
 
 class RecipeError(ValueError):
@@ -23,6 +33,9 @@ class Data(Section):
     faces: list[DataPath] = Field(min_length=1)
     backgrounds: list[DataPath] = []
     validation: Annotated[float, Field(gt=0, le=0.5)] = 0.08
+    images: DataPath | None = None
+    classes: list[Annotated[str, BeforeValidator(str)]] = []
+    megapixels: Annotated[float, Field(ge=0.01)] = 3
 
 
 class Style(Section):

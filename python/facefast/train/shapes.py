@@ -17,9 +17,18 @@ from facefast.train.corpus import Corpus
 
 def in_box_units(shapes: Floats, boxes: Floats) -> Floats:
     """From each box's centre, in units of the square root of its area."""
-    size = np.sqrt((boxes[:, 2:] - boxes[:, :2]).prod(axis=1))
-    centers = (boxes[:, :2] + boxes[:, 2:]) / 2
-    return np.asarray((shapes - centers[:, None]) / size[:, None, None], np.float32)
+    centers, sizes = _frames(boxes)
+    return (shapes - centers) / sizes
+
+
+def in_pixels(shapes: Floats, boxes: Floats) -> Floats:
+    centers, sizes = _frames(boxes)
+    return shapes * sizes + centers
+
+
+def _frames(boxes: Floats) -> tuple[Floats, Floats]:
+    low, high = boxes[:, None, :2], boxes[:, None, 2:]
+    return (low + high) / 2, np.sqrt((high - low).prod(axis=2, keepdims=True))
 
 
 def mean_shapes(model: Model, corpus: Corpus, views: int) -> Floats | None:

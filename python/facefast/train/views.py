@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from facefast.train.corpus import FaceTable
+from facefast.train.faces import FaceTable
 
 
 def mean_face(faces: FaceTable, roll: float) -> dict[str, Any]:

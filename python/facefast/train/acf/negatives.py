@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facefast._native import Features, Model
-from facefast.datasets.photo import Floats
+from facefast.datasets.photo import Floats, Photo
 from facefast.image import Pixels
 from facefast.train.acf.recipe import AcfRecipe
-from facefast.train.corpus import Corpus, rows_by_photo
+from facefast.train.corpus import Corpus
+from facefast.train.faces import rows_by_photo
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,7 @@ class Mined:
 
         def fill(run: tuple[int, slice]) -> None:
             i, rows = run
-            pixels = _pixels(self.corpus, i, self.gray[i])
+            pixels = _in_gray(self.corpus.pixels(i), self.gray[i])
             windows[rows] = features.of_windows(pixels, self.min_sizes[i], places[rows])
 
         list(self.corpus.map("fetching negatives", fill, rows_by_photo(self.photo[rows])))
@@ -64,17 +66,25 @@ def mine(
     seeds = rng.integers(1 << 62, size=count).tolist()
     photos = np.sort(photos)
 
-    def scan(i: int) -> Floats:
-        photo, pixels = corpus.photos[i], _pixels(corpus, i, gray[i])
-        return model.mine(
-            pixels, min_sizes[i], photo.boxes, photo.ignored, boosting.max_overlap, limit, seeds[i]
-        )
-
-    found = list(corpus.map("mining negatives", scan, photos.tolist()))
+    runs = [(i, (min_sizes[i], gray[i], seeds[i])) for i in photos.tolist()]
+    job = partial(_mine, model, boosting.max_overlap, limit)
+    found = list(corpus.scan("mining negatives", job, runs))
     photo = np.repeat(photos, [len(rows) for rows in found])
     return Mined(corpus, min_sizes, gray, photo, np.concatenate(found))
 
 
-def _pixels(corpus: Corpus, photo: int, gray: bool) -> Pixels:
-    pixels = corpus.pixels(photo)
+def _mine(
+    model: Model,
+    max_overlap: float,
+    limit: int,
+    pixels: Pixels,
+    photo: Photo,
+    scan: tuple[float, bool, int],
+) -> Floats:
+    min_size, gray, seed = scan
+    pixels = _in_gray(pixels, gray)
+    return model.mine(pixels, min_size, photo.boxes, photo.ignored, max_overlap, limit, seed)
+
+
+def _in_gray(pixels: Pixels, gray: bool) -> Pixels:
     return np.ascontiguousarray(pixels[:, :, 1]) if gray and pixels.ndim == 3 else pixels

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from facefast._native import Features
 from facefast.datasets.photo import Floats
 from facefast.train.acf.recipe import AcfRecipe
-from facefast.train.corpus import Corpus, FaceTable, rows_by_photo
+from facefast.train.corpus import Corpus
+from facefast.train.faces import FaceTable, rows_by_photo
 from facefast.train.recipe import RecipeError
 
 

@@ -74,6 +74,7 @@ class Boosting(Section):
     positives: PositiveInt = 40_000
     negatives: PositiveInt = 40_000
     negatives_a_photo: PositiveInt = 25
+    negatives_from: Literal["all", "faces", "backgrounds"] = "all"
     max_overlap: Share = 0.3
     outliers: Share = 0.12
 

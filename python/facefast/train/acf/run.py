@@ -12,6 +12,7 @@ import numpy as np
 import safetensors.numpy
 
 from facefast._native import SCORE_UNIT, Features
+from facefast.models.container import Arrays
 from facefast.train.acf.boosting import grow, start_booster
 from facefast.train.acf.features import feature_settings, fit_lambdas
 from facefast.train.acf.forest import Forest
@@ -19,9 +20,10 @@ from facefast.train.acf.negatives import Mined, mine
 from facefast.train.acf.positives import faces_of_view, sample_positives
 from facefast.train.acf.recipe import AcfRecipe, Cascade
 from facefast.train.acf.thresholds import learn_rejections
+from facefast.train.checkpoints import checkpoint_path, save_checkpoint
 from facefast.train.corpus import Corpus
 from facefast.train.draft import Draft
-from facefast.train.files import Arrays, checkpoint_path, write_atomically
+from facefast.train.recipe import RecipeError
 from facefast.train.views import mean_face
 
 # Mining has thresholds of its own, so that the recipe's can change without training again. Each
@@ -63,7 +65,7 @@ class Trainer:
         return np.random.default_rng([self.recipe.seed, *stage])
 
     def _checkpoint(self, folder: Path, round_: int) -> Path:
-        recipe = self.recipe.model_dump(exclude=_FINISHING)
+        recipe = self.recipe.model_dump(exclude={"data", *_FINISHING})
         recipe["boosting"]["rounds"] = rounds = self.recipe.boosting.rounds[: round_ + 1]
         return checkpoint_path(folder, f"{rounds[-1]}-trees", self.corpus.fingerprint, recipe)
 
@@ -80,12 +82,19 @@ class Trainer:
             for view in range(len(self.forests)):
                 self._grow_view(view, mined, trees, self._rng(3, round_, view))
             arrays = _by_view([forest.arrays for forest in self.forests])
-            write_atomically(path, safetensors.numpy.save(arrays))
+            save_checkpoint(path, arrays)
 
     def _mine(self, rng: np.random.Generator) -> Mined:
         views, steps = len(self.forests), np.zeros(len(self.forests), int)
         trees = max(forest.count() for forest in self.forests)
-        training = np.flatnonzero(~self.corpus.held_out)
+        training, source = (
+            np.flatnonzero(~self.corpus.held_out),
+            self.recipe.boosting.negatives_from,
+        )
+        if source != "all":
+            labelled = np.isin(training, self.corpus.faces.photo)
+            if not len(training := training[labelled == (source == "faces")]):
+                raise RecipeError("boosting.negatives_from: there are no such photos")
         photos = rng.permutation(training)[: _FEWEST_PHOTOS + _PHOTOS_A_TREE * trees]
         trial, wanted = photos[:_TRIAL_PHOTOS], self.recipe.boosting.negatives
         limit = max(self.recipe.boosting.negatives_a_photo // 2, -(-wanted // len(photos)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from PIL import Image
 from facefast._native import Model
 from facefast.boxes import intersection, iou
 from facefast.datasets.photo import Floats, Photo
+from facefast.image import Pixels
 from facefast.train.corpus import Corpus
 
 # A guess is false if it overlaps no face more than this.
@@ -53,13 +55,8 @@ def find_backgrounds(
     )
     most = 20 * count // len(photos) + 1
 
-    def search(photo: int) -> Floats:
-        passes = zip(_QUARTER_TURNS, min_sizes[photo], strict=True)
-        rows = np.concatenate([_guesses(funnel, corpus, photo, *each) for each in passes])
-        rows = rows[_is_false(rows, corpus.photos[photo])]
-        return rows[np.argsort(-rows[:, 4], kind="stable")[:most]]
-
-    found = list(corpus.map("finding false guesses", search, photos.tolist()))
+    runs = [(photo, min_sizes[photo].tolist()) for photo in photos.tolist()]
+    found = list(corpus.scan("finding false guesses", partial(_search, funnel, most), runs))
     photo, rows = np.repeat(photos, [len(rows) for rows in found]), np.concatenate(found)
     best = np.argsort(-rows[:, 4] - rng.gumbel(size=len(rows)), kind="stable")[:count]
     pool = Backgrounds(photo[best], rows[best, :4].copy(), np.full(len(best), 0.05, np.float32))
@@ -69,12 +66,19 @@ def find_backgrounds(
     return pool
 
 
-def _guesses(funnel: Model, corpus: Corpus, photo: int, turns: int, min_size: float) -> Floats:
+def _search(funnel: Model, most: int, pixels: Pixels, photo: Photo, sizes: list[float]) -> Floats:
+    passes = zip(_QUARTER_TURNS, sizes, strict=True)
+    rows = np.concatenate([_guesses(funnel, pixels, *each) for each in passes])
+    rows = rows[_is_false(rows, photo)]
+    return rows[np.argsort(-rows[:, 4], kind="stable")[:most]]
+
+
+def _guesses(funnel: Model, pixels: Pixels, turns: int, min_size: float) -> Floats:
     """The guesses in a turned copy, as they lie in the photo itself."""
-    turned = np.asarray(Image.fromarray(corpus.pixels(photo)).rotate(90 * turns, expand=True))
+    turned = np.asarray(Image.fromarray(pixels).rotate(90 * turns, expand=True))
     rows = funnel.guesses(turned, min_size)
     middle = complex(*turned.shape[1::-1]) / 2
-    center = (rows[:, 0] + 1j * rows[:, 1] - middle) * 1j**turns + complex(*corpus.sizes[photo]) / 2
+    center = (rows[:, 0] + 1j * rows[:, 1] - middle) * 1j**turns + complex(*pixels.shape[1::-1]) / 2
     rows[:, 0], rows[:, 1] = center.real, center.imag
     rows[:, 3] += turns * np.pi / 2
     return rows

@@ -10,8 +10,9 @@ import safetensors.numpy
 import torch
 
 from facefast._native import Model
+from facefast.models.container import Arrays
+from facefast.train.checkpoints import save_checkpoint
 from facefast.train.corpus import Corpus
-from facefast.train.files import Arrays, write_atomically
 from facefast.train.funnel.backgrounds import Backgrounds, find_backgrounds
 from facefast.train.funnel.descent import descend
 from facefast.train.funnel.network import Network
@@ -91,7 +92,7 @@ class Fitter:
     def _save(self, path: Path, rounds: int, pool: Backgrounds) -> None:
         state = {name: t.contiguous().numpy() for name, t in self.network.state_dict().items()}
         state |= {"rounds": np.array([rounds]), **vars(pool)}
-        write_atomically(path, safetensors.numpy.save(state))
+        save_checkpoint(path, state)
 
     def _resume(self, path: Path) -> tuple[int, Backgrounds]:
         saved = safetensors.numpy.load(path.read_bytes())

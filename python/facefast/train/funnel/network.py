@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from facefast._native import CROP_DEVIATION, CROP_MEAN
-from facefast.train.files import Arrays
+from facefast.models.container import Arrays
 from facefast.train.funnel.recipe import Net
 
 # The usual size of each output, by which the head is multiplied so that all learn as fast: the

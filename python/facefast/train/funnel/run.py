@@ -10,11 +10,13 @@ import numpy as np
 import safetensors.numpy
 
 from facefast._native import FUNNEL_VIEWS, Model
+from facefast.extras import needing
+from facefast.models.container import Arrays
 from facefast.train.acf.recipe import Cascade
 from facefast.train.acf.run import Trainer
+from facefast.train.checkpoints import checkpoint_path, save_checkpoint
 from facefast.train.corpus import Corpus
 from facefast.train.draft import Draft
-from facefast.train.files import Arrays, checkpoint_path, write_atomically
 from facefast.train.funnel.recipe import Band, FunnelRecipe, Look, Suppression
 
 # Nets learn behind a loose funnel that no recipe sets, so that models which differ only in their
@@ -28,7 +30,8 @@ _MIN_SIZE = 26
 
 def train_funnel(recipe: FunnelRecipe, corpus: Corpus, checkpoints: Path) -> Draft:
     # Imported first, so that a missing PyTorch stops training before it starts.
-    from facefast.train.funnel.fitting import Fitter
+    with needing("train-nets"):
+        from facefast.train.funnel.fitting import Fitter
 
     proposer, nets = Trainer(recipe.proposer_recipe(), corpus), list[Arrays]()
     proposer.boost(checkpoints)
@@ -49,7 +52,7 @@ def train_funnel(recipe: FunnelRecipe, corpus: Corpus, checkpoints: Path) -> Dra
         if not path.exists():
             unfinished = path.with_suffix(".unfinished")
             arrays = Fitter(corpus, recipe, index, mining_funnel).fit(unfinished)
-            write_atomically(path, safetensors.numpy.save(arrays))
+            save_checkpoint(path, arrays)
             unfinished.unlink()
         nets.append(safetensors.numpy.load(path.read_bytes()))
     return assemble(recipe, proposer, nets)

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from facefast._native import crops
 from facefast.datasets.photo import Floats
-from facefast.train.corpus import Corpus, FaceTable, rows_by_photo
+from facefast.train.corpus import Corpus
+from facefast.train.faces import FaceTable, rows_by_photo
 from facefast.train.funnel.backgrounds import Backgrounds
 from facefast.train.funnel.recipe import Net
 from facefast.train.funnel.spoiling import spoil

@@ -15,9 +15,12 @@ from facefast.boxes import mirrored_boxes
 from facefast.datasets import DatasetError, Photo
 from facefast.datasets.photo import Floats
 from facefast.image import Pixels
+from facefast.models.container import Arrays, pack_model
 from facefast.points import five, mirrored
-from facefast.train.corpus import Corpus, rows_by_photo
-from facefast.train.files import Arrays, checkpoint_path, pack_model, write_atomically
+from facefast.pose import yaw_and_roll
+from facefast.train.checkpoints import checkpoint_path, save_checkpoint
+from facefast.train.corpus import Corpus
+from facefast.train.faces import rows_by_photo
 from facefast.train.landmarks.recipe import LandmarkRecipe
 from facefast.train.landmarks.starts import (
     YAWS,
@@ -28,7 +31,6 @@ from facefast.train.landmarks.starts import (
     to_floats,
     turn_and_scale,
 )
-from facefast.train.pose import yaw_and_roll
 from facefast.train.shapes import in_box_units
 
 _PAIRS = 30_000
@@ -36,13 +38,13 @@ _PAIRS = 30_000
 
 def train_landmarks(recipe: LandmarkRecipe, corpus: Corpus, checkpoints: Path) -> bytes:
     trainer, arrays = Trainer(recipe, corpus), Arrays()
-    causes = recipe.model_dump(exclude={"description"})
+    causes = recipe.model_dump(exclude={"description", "data"})
     radii = np.geomspace(*recipe.radius, recipe.stages).round(5).tolist()
     for stage, offset in enumerate(np.geomspace(*recipe.offset, recipe.stages)):
         path = checkpoint_path(checkpoints, f"stage{stage}", trainer.fingerprint, causes)
         if not path.exists():
             grown = trainer.grow(offset, radii[stage], np.random.default_rng([recipe.seed, stage]))
-            write_atomically(path, safetensors.numpy.save(grown))
+            save_checkpoint(path, grown)
         grown = safetensors.numpy.load_file(path)
         trainer.move(grown.pop("weights"), grown["modes"])
         corpus.report(f"stage {stage + 1}: error {trainer.error():.4f} of a face's size")

@@ -48,7 +48,7 @@ def draw_starts(
     count = len(truth)
 
     def noise(spread: NDArray[Any]) -> NDArray[Any]:
-        return recipe.jitter * spread * (rng.normal(size=count) + 1j * rng.normal(size=count))
+        return np.asarray(recipe.jitter * spread * (rng.normal(size=(count, 2)) @ [1, 1j]))
 
     blind = rng.random(count) < recipe.blind
     guessed = yaw + rng.normal(0, 14, count)

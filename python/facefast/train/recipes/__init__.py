@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import os
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from facefast.datasets.text import read_text
 from facefast.datasets.validation import explain
 from facefast.train.acf.features import feature_settings
 from facefast.train.acf.recipe import AcfRecipe
 from facefast.train.cdpm.recipe import CdpmRecipe
 from facefast.train.funnel.recipe import FunnelRecipe
 from facefast.train.landmarks.recipe import LandmarkRecipe
-from facefast.train.recipe import RecipeError
+from facefast.train.recipe import BACKSLASHES, RecipeError
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 
@@ -28,12 +30,14 @@ _KINDS: dict[str, type[AnyRecipe]] = {
 }
 
 
-def read_recipe(recipe: str | os.PathLike[str]) -> AnyRecipe:
+def read_recipe(
+    recipe: str | os.PathLike[str], changes: Mapping[str, Any] | None = None
+) -> AnyRecipe:
     """A recipe by path, or a shipped one by name."""
     path = SHIPPED.get(recipe, Path(recipe)) if isinstance(recipe, str) else Path(recipe)
     if not path.is_file():
         raise RecipeError(f"{path} is neither a file nor a shipped recipe ({', '.join(SHIPPED)})")
-    settings = _with_base(path)
+    settings = _changed(_with_base(path), dict(changes or {}))
     if (kind := _KINDS.get(str(settings.get("kind")))) is None:
         raise RecipeError(f"{path}: needs a base, or a kind: {' or '.join(_KINDS)}")
     try:
@@ -45,24 +49,32 @@ def read_recipe(recipe: str | os.PathLike[str]) -> AnyRecipe:
     return checked
 
 
-def _with_base(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
-        settings = tomllib.loads(path.read_text("utf-8-sig"))
-    except ValueError as error:
-        raise RecipeError(f"{path}: not TOML in UTF-8: {error}") from None
+        return tomllib.loads(text := read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        hint = f"; {BACKSLASHES}" if "\\" in text else ""
+        raise RecipeError(f"{path}: not TOML: {error}{hint}") from None
+
+
+def _with_base(path: Path) -> dict[str, Any]:
+    settings = read_toml(path)
     if (base := settings.pop("base", None)) is None:
         return settings
     if str(base) not in SHIPPED:
         raise RecipeError(f"{path}: base must be a shipped recipe ({', '.join(SHIPPED)})")
-    inherited = _with_base(SHIPPED[base])
-    if "data" in settings:
+    return _changed(_with_base(SHIPPED[base]), settings)
+
+
+def _changed(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(own.get("data"), dict) and "faces" in own["data"]:
         # The base's paths mean nothing in another data folder.
-        inherited = {key: own for key, own in inherited.items() if key not in ("data", "styles")}
-    return dict(_merged(inherited, settings))
+        base = {key: value for key, value in base.items() if key not in ("data", "styles")}
+    return dict(merged(base, own))
 
 
-def _merged(base: Any, own: Any) -> Any:
+def merged(base: Any, own: Any) -> Any:
     """Tables are merged key by key; anything else is replaced whole."""
     if not (isinstance(base, dict) and isinstance(own, dict)):
         return own
-    return base | {key: _merged(base.get(key), value) for key, value in own.items()}
+    return base | {key: merged(base.get(key), value) for key, value in own.items()}

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
-from facefast.datasets.photo import Floats
+Floats = NDArray[np.float32]
 
 # The distance between the eyes over the nose's depth. On AFLW2000-3D this gives yaw within 3
 # degrees on average.
