@@ -29,7 +29,7 @@ def iou(boxes: NDArray[np.float32], others: NDArray[np.float32]) -> NDArray[np.f
     """The same over the area of each pair's union."""
     own, other = ((box[:, 2:] - box[:, :2]).prod(axis=1) for box in (boxes, others))
     shared = intersection(boxes, others)
-    return np.asarray(shared / (own[:, None] + other - shared), np.float32)
+    return np.asarray(shared / np.maximum(own[:, None] + other - shared, 1e-12), np.float32)
 
 
 def mirrored_boxes(boxes: NDArray[np.float32], width: float) -> NDArray[np.float32]:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import json
 import math
 import os
 from collections.abc import Sequence
-from numbers import Integral, Real
 from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
@@ -15,8 +15,9 @@ from numpy.typing import ArrayLike, NDArray
 from facefast import models
 from facefast._native import Fitter
 from facefast.boxes import checked_boxes
+from facefast.checks import check_count, number, one_of
 from facefast.faces import Faces
-from facefast.image import ImageLike, Pixels, load
+from facefast.image import ImageLike, Pixels, is_array, load
 from facefast.points import five
 from facefast.rotations import check_rotations, search_turned
 
@@ -72,21 +73,20 @@ class Detector:
         self._model = models.load(model)
         self.min_size = self._model.min_size
         if min_size is not None:
-            self.min_size = _number("min_size", min_size, 1, 1e9)
+            self.min_size = number("min_size", min_size, 1, 1e9)
         self.max_size = math.inf
         if max_size is not None:
-            self.max_size = _number("max_size", max_size, self.min_size, math.inf)
-        self.threshold = _number("threshold", threshold, 0, 1)
-        _one_of("landmarks", landmarks, [5, 68])
+            self.max_size = number("max_size", max_size, self.min_size, math.inf)
+        self.threshold = number("threshold", threshold, 0, 1)
+        one_of("landmarks", landmarks, [5, 68])
         self.landmark_count, self.fitter = landmarks, fitter
         # The shipped one is loaded when it is first needed.
         self._fitter = None if fitter in (None, "landmarks") else models.load_fitter(fitter)
-        _one_of("views", views, ["all", "frontal"])
+        one_of("views", views, ["all", "frontal"])
         self.rotations = check_rotations(rotations)
         if style is not None:
-            _one_of("style", style, [None, *self.styles])
-        if threads is not None and not (isinstance(threads, Integral) and 1 <= threads < 2**31):
-            raise ValueError(f"threads must be None or a whole number from 1, not {threads!r}")
+            one_of("style", style, [None, *self.styles])
+        check_count("threads", threads)
         self.views, self.style, self.threads = views, style, threads
 
     @property
@@ -104,8 +104,8 @@ class Detector:
 
         `channel_order` describes an array: pass "bgr" for a frame from OpenCV.
         """
-        _one_of("channel_order", channel_order, ["rgb", "bgr"])
-        pixels, bgr = load(image), channel_order == "bgr" and hasattr(image, "shape")
+        one_of("channel_order", channel_order, ["rgb", "bgr"])
+        pixels, bgr = load(image), channel_order == "bgr" and is_array(image)
         if self.rotations == (0,):
             return self._search(pixels, bgr)
         return search_turned(pixels, self.rotations, lambda turned: self._search(turned, bgr))
@@ -118,6 +118,13 @@ class Detector:
         corners = checked_boxes(boxes)
         points = self._loaded_fitter().fit(load(image), corners, self.threads).reshape(-1, 68, 2)
         return points if self.landmark_count == 68 else five(points)
+
+    def within(self, min_size: float, max_size: float) -> Detector:
+        """This detector for a narrower range of sizes."""
+        narrow = copy.copy(self)
+        narrow.min_size = max(self.min_size, min_size)
+        narrow.max_size = max(narrow.min_size, min(self.max_size, max_size))
+        return narrow
 
     def _loaded_fitter(self) -> Fitter:
         return self._fitter or models.load_fitter("landmarks")
@@ -157,16 +164,3 @@ def detect(
 ) -> Faces:
     """The faces in a picture. Takes `Detector`'s options, and keeps loaded models."""
     return Detector(model, **options).detect(image, channel_order=channel_order)
-
-
-def _number(name: str, value: object, low: float, high: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{name} must be a number, not {type(value).__name__}")
-    if not low <= float(value) <= high:
-        raise ValueError(f"{name} must be from {low:g} to {high:g}, not {value}")
-    return float(value)
-
-
-def _one_of(name: str, value: object, choices: list[Any]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")

@@ -25,7 +25,8 @@ def draw(image: ImageLike, faces: Faces) -> PIL.Image.Image:
         for part in face.parts.tolist():
             pen.rectangle(part, outline=_PART)
         pen.rectangle(face.box, outline=_BOX, width=line)
-        label, corner = f"{face.confidence:.2f}", (face.box[0], max(0, face.box[1] - 8 - 4 * line))
+        label = f"{face.confidence:.2f}" if face.track_id is None else f"#{face.track_id}"
+        corner = (face.box[0], max(0, face.box[1] - 8 - 4 * line))
         pen.rectangle(pen.textbbox(corner, label, font), fill=_BOX)
         pen.text(corner, label, _TEXT, font)
         for x, y in face.landmarks.tolist():

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, SupportsIndex, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facefast.alignment import aligned
+from facefast.cropping import aligned, boxed
 from facefast.image import ImageLike, Pixels, load
 from facefast.points import five
 
@@ -26,21 +25,27 @@ class Face:
     roll: float
     component: int
     parts: NDArray[np.float32]
+    track_id: int | None = None
 
-    def crop(self, image: ImageLike, *, align: bool = False, size: int = 112) -> Pixels:
+    def crop(
+        self, image: ImageLike, *, align: bool = False, size: int | None = None, margin: float = 0
+    ) -> Pixels:
         """A copy of the pixels that the box touches.
 
-        With `align`, the upright square of `size` pixels that recognition models expect.
+        Args:
+            align: gives the upright square that recognition models expect.
+            size: gives a square of so many pixels; by default 112 with `align`.
+            margin: the share of the face's size to add on each side.
         """
         if align:
-            return aligned(load(image), five(self.landmarks), size)
-        left, top, right, bottom = self.box
-        return load(image)[int(top) : math.ceil(bottom), int(left) : math.ceil(right)].copy()
+            return aligned(load(image), five(self.landmarks), size, margin)
+        return boxed(load(image), self.box, size, margin)
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain lists and floats, ready for `json.dumps`."""
+        """Plain lists and numbers, ready for `json.dumps`."""
         parts = {"component": self.component, "parts": self.parts.tolist()}
         return {
+            **({} if self.track_id is None else {"track_id": self.track_id}),
             "box": list(self.box),
             "confidence": self.confidence,
             "landmarks": self.landmarks.tolist(),
@@ -69,6 +74,18 @@ class Faces:
     """(n,): the component or view of the model that found the face."""
     parts: NDArray[np.float32]
     """(n, parts, 4): the boxes of a deformable part model's parts. Other models have none."""
+    track_id: NDArray[np.int64] | None = None
+    """(n,), from a `Tracker`."""
+
+    @classmethod
+    def join(cls, several: Sequence[Faces]) -> Faces:
+        """The faces of some results of one model, the best first."""
+        columns = {name: [vars(own)[name] for own in several] for name in several[0]._columns()}
+        faces = cls(**{name: np.concatenate(parts) for name, parts in columns.items()})
+        return faces[np.argsort(-faces.confidence, kind="stable")]
+
+    def _columns(self) -> dict[str, Any]:
+        return {name: column for name, column in vars(self).items() if column is not None}
 
     def __len__(self) -> int:
         return len(self.confidence)
@@ -82,19 +99,17 @@ class Faces:
     def __getitem__(self, index: SupportsIndex) -> Face: ...
     def __getitem__(self, index: Any) -> Face | Faces:
         """One face for an integer; several for a slice, a mask or a list of indices."""
-        columns = [getattr(self, field.name)[index] for field in fields(self)]
-        box, confidence, points, yaw, roll, component, parts = columns
-        if confidence.ndim:
-            return Faces(*columns)
-        return Face(
-            tuple(box.tolist()),
-            float(confidence),
-            points,
-            float(yaw),
-            float(roll),
-            int(component),
-            parts,
-        )
+        chosen = {name: column[index] for name, column in self._columns().items()}
+        if chosen["confidence"].ndim:
+            return Faces(**chosen)
+        box = tuple(chosen.pop("xyxy").tolist())
+        return Face(box, **{name: own if own.ndim else own.item() for name, own in chosen.items()})
+
+    def shifted(self, offset: NDArray[np.float32]) -> Faces:
+        """The same faces, moved by x and y."""
+        both = np.concatenate([offset, offset])
+        points = self.landmarks + offset
+        return replace(self, xyxy=self.xyxy + both, landmarks=points, parts=self.parts + both)
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """A plain dictionary for each face, ready for `json.dumps`."""

@@ -1,27 +1,43 @@
-"""The `facefast` command. Each module beside this one is a subcommand."""
+"""The `facefast` command. Each subcommand has a module beside this one."""
 
 from __future__ import annotations
 
 import argparse
+import os
+import sys
+import warnings
 from collections.abc import Sequence
 
 from facefast import __version__
-from facefast.cli import detect, train
-from facefast.cli.report import FAILED, INTERRUPTED, complain
+from facefast.cli import blur, crop, detect, evaluate, experiment, inspect, train
+from facefast.cli.options import FAILED, INTERRUPTED
+from facefast.jobs.summary import describe
+
+_CODES = "Exit codes: 0 success, 1 a failure (also of one file), 2 bad usage, 130 interrupted."
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs a subcommand and returns its exit code."""
-    parser = argparse.ArgumentParser(prog="facefast", description="Fast face detection on the CPU.")
+    description = "Fast face detection on the CPU."
+    parser = argparse.ArgumentParser(prog="facefast", description=description, epilog=_CODES)
     parser.add_argument("--version", action="version", version=f"facefast {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (detect, train):
-        command.register(commands.add_parser)
+    for command in (detect, crop, blur, train, evaluate, inspect, experiment):
+        name, summary = command.__name__.rpartition(".")[2], str(command.__doc__).split("\n")[0]
+        own = commands.add_parser(name, help=summary, description=command.__doc__, epilog=_CODES)
+        command.register(own)
+        own.set_defaults(run=command.run)
     options = parser.parse_args(arguments)
     try:
-        return int(options.run(options))
-    except (OSError, ValueError) as error:
-        complain(error)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda text, *_: print(f"facefast: {text}", file=sys.stderr)
+            return int(options.run(options))
+    except BrokenPipeError:
+        # Python would try to flush the closed pipe again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except (OSError, ValueError, ModuleNotFoundError) as error:
+        print(f"facefast: {describe(error)}", file=sys.stderr)
         return FAILED
     except KeyboardInterrupt:
         return INTERRUPTED

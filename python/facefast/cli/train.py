@@ -1,45 +1,34 @@
-"""`facefast train`."""
+"""Train a model from a recipe.
 
-from __future__ import annotations
+For your own photos, name a shipped recipe such as acf-quick, cdpm-quick or default-quick, and give
+--faces. Run the same command again to resume after an interruption.
+"""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from pathlib import Path
 
-from facefast.cli.report import FAILED, complain
+from facefast.cli.options import add_switches, given
 
 
-def register(add_parser: Callable[..., ArgumentParser]) -> None:
-    parser = add_parser(
-        "train",
-        help="train a model from a recipe",
-        description="Trains a model. Run the same command again to resume after an interruption.",
-    )
+def register(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("recipe", metavar="RECIPE", help="a TOML file, or the name of a shipped recipe")
-    add("--data", type=Path, default=Path(), help="the folder that the recipe's paths count from")
-    add("--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
+    add("-o", "--output", type=Path, required=True, metavar="MODEL", help="the file to write")
+    add("--data", type=Path, default=Path(), metavar="FOLDER", help="where paths count from")
+    add("--faces", nargs="+", metavar="LABELS", help="COCO or WIDER files, or VOC or YOLO folders")
+    add("--images", metavar="FOLDER", help="the labels' pictures, if not in the usual place")
+    add("--classes", nargs="+", metavar="NAME", help="those that are faces, if there are several")
+    add("--backgrounds", nargs="+", metavar="FOLDER", help="photos without faces")
     add("--checkpoints", type=Path, metavar="FOLDER", help="by default, checkpoints/ beside MODEL")
-    add("--overwrite", action="store_true", help="replace MODEL if it exists")
-    add("--quiet", action="store_true", help="show no progress")
-    parser.set_defaults(run=run)
+    add("--scheduler", metavar="ADDRESS", help="mine on this Dask cluster")
+    add_switches(parser, "MODEL if it exists")
 
 
 def run(options: Namespace) -> int:
-    try:
-        from facefast.train import train
+    from facefast.train import train
 
-        train(
-            options.recipe,
-            options.data,
-            options.output,
-            checkpoints=options.checkpoints,
-            overwrite=options.overwrite,
-            progress=not options.quiet,
-        )
-    except ModuleNotFoundError as error:
-        extra = "train-nets" if error.name == "torch" else "train"
-        complain(f"{error.name} is missing: install facefast with its `{extra}` extra")
-        return FAILED
-    print(options.output)
+    names = ("faces", "images", "classes", "backgrounds")
+    data = {name: getattr(options, name) for name in names if getattr(options, name)}
+    settings = given(options, "checkpoints", "scheduler")
+    print(train(options.recipe, options.data, options.output, changes={"data": data}, **settings))
     return 0

@@ -1,0 +1,156 @@
+"""`facefast blur`."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facefast import hiding
+from facefast.checks import check_count
+from facefast.detector import Detector, Options
+from facefast.image import Pixels, pixels_of, upright
+from facefast.jobs.encoding import WRITTEN, encode
+from facefast.jobs.footage import footage, video_suffix
+from facefast.jobs.sources import VIDEO_SUFFIXES, Guard, Inputs, Source, find, targets
+from facefast.jobs.summary import FILE_ERRORS, Summary, attempt, shown
+from facefast.parallel import for_batch, ordered_map
+from facefast.tracking import Tracker
+
+if TYPE_CHECKING:
+    from facefast.video import Frame
+
+Boxes = NDArray[np.float32]
+Hider = Callable[[Pixels, Boxes], None]
+
+# In a video, a face stays hidden for so many frames after it is lost, and is hidden as many frames
+# before it is found.
+_BRIDGE = 15
+# How far, in its own heights, a face may have moved in each of the frames before.
+_DRIFT, _OUTWARD = 0.02, np.array([-1, -1, 1, 1], np.float32)
+
+
+def blur_files(
+    inputs: Inputs,
+    output: str | os.PathLike[str],
+    *,
+    model: str | os.PathLike[str] = hiding.MODEL,
+    method: hiding.Method = "blur",
+    margin: float = hiding.MARGIN,
+    overwrite: bool = False,
+    skip_existing: bool = False,
+    workers: int | None = None,
+    progress: bool = True,
+    **options: Unpack[Options],
+) -> Summary:
+    """Writes copies of photos and videos with their faces hidden and their metadata gone. A file
+    that cannot be processed is reported, and gets no copy.
+
+    Args:
+        output: a folder; or, for one input, a file with a picture's or a video's suffix.
+        method, margin: as for `hide`.
+        skip_existing: passes over an input whose copy exists, which resumes a run.
+        options: `Detector`'s. The threshold is 0.1, and photos are searched at all rotations.
+    """
+    hiding.check_settings(method, margin)
+    check_count("workers", workers)
+    sources, summary = find(inputs, Path(output)), Summary()
+    guard, jobs = Guard(sources, overwrite), []
+    for source, path in zip(sources, _targets(sources, Path(output)), strict=True):
+        if not (skip_existing and path.exists()):
+            jobs.append((source, path))
+    options = {"threshold": hiding.THRESHOLD, **options}
+    hide = partial(hiding.hide_in_place, method=method, margin=margin)
+    photos = [(source.path, path.suffix) for source, path in jobs if not source.is_video]
+    turning: Options = {"rotations": (0, 90, 180, 270), **for_batch(options, len(photos))}
+    work = partial(attempt, partial(_blur_photo, Detector(model, **turning), hide))
+    with closing(ordered_map(work, photos, workers)) as results:
+        for source, path in shown(jobs, len(jobs), "file", progress):
+            try:
+                if source.is_video:
+                    guard.check(path)
+                    tracker = Tracker(model, every=1, patience=_BRIDGE, **options)
+                    faces = _blur_video(source, path, tracker, hide, progress)
+                elif isinstance(result := next(results), BaseException):
+                    raise result
+                else:
+                    data, faces = result
+                    guard.write(path, data)
+                summary.add(faces)
+            except FILE_ERRORS as error:
+                summary.fail(source.origin, error)
+    return summary
+
+
+def _targets(sources: list[Source], output: Path) -> list[Path]:
+    suffix = output.suffix.lower()
+    if output.is_dir() or suffix not in WRITTEN | VIDEO_SUFFIXES:
+        return targets(sources, output, _suffix)
+    if len(sources) != 1 or sources[0].is_video != (suffix in VIDEO_SUFFIXES):
+        raise ValueError(f"{output}: a file can take one input of its own kind; name a folder")
+    return [output]
+
+
+def _suffix(source: Source) -> str:
+    if source.is_video:
+        return video_suffix(source)
+    suffix = source.path.suffix
+    return suffix if suffix.lower() in WRITTEN else ".png" if suffix in (".pgm", ".ppm") else ".jpg"
+
+
+def _blur_photo(detector: Detector, hide: Hider, job: tuple[Path, str]) -> tuple[bytes, int]:
+    """Of the original, only the first picture's pixels and their colour profile are kept."""
+    picture = upright(job[0])
+    pixels = pixels_of(picture)
+    boxes = detector.detect(pixels).xyxy
+    if picture.has_transparency_data:
+        pixels = np.dstack([pixels, np.asarray(picture.convert("RGBA"))[:, :, 3]])
+    hide(pixels := pixels.copy(), boxes)
+    profile = picture.info.get("icc_profile") if picture.mode in ("RGB", "RGBA", "L") else None
+    return encode(pixels, job[1], profile), len(boxes)
+
+
+def _blur_video(source: Source, path: Path, tracker: Tracker, hide: Hider, progress: bool) -> int:
+    tracks = set[int]()
+    with footage(source, path, progress) as (frames, write):
+        for frame, boxes in _covered(frames, tracker, tracks):
+            hide(frame.pixels, boxes)
+            write(frame)
+    return len(tracks)
+
+
+def _covered(
+    frames: Iterable[Frame], tracker: Tracker, tracks: set[int]
+) -> Iterator[tuple[Frame, Boxes]]:
+    """Each frame with the boxes to hide in it. Frames are held back, so that a face that is found
+    late, or found again somewhere else, is hidden in the frames before."""
+    held, last = deque[tuple["Frame", list[Boxes]]](), dict[int, Boxes]()
+    for frame in frames:
+        faces, now = tracker.update(frame.pixels), {}
+        for box, face in zip(faces.xyxy, faces, strict=True):
+            track = face.track_id or 0
+            if track not in last or _jumped(last[track], box):
+                for age, (_, boxes) in enumerate(reversed(held), 1):
+                    boxes.append(box + _DRIFT * age * (box[3] - box[1]) * _OUTWARD)
+            now[track] = box
+        last = now
+        tracks.update(now)
+        held.append((frame, list(faces.xyxy)))
+        if len(held) > _BRIDGE:
+            yield _released(*held.popleft())
+    yield from (_released(*own) for own in held)
+
+
+def _jumped(before: Boxes, box: Boxes) -> bool:
+    return bool(np.abs(box - before).max() > 0.3 * (box[3] - box[1]))
+
+
+def _released(frame: Frame, boxes: list[Boxes]) -> tuple[Frame, Boxes]:
+    return frame, np.array(boxes, np.float32).reshape(-1, 4)

@@ -1,0 +1,50 @@
+"""Real encoded clips of a moving photo."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+
+
+def scene(astronaut, count, size=(400, 240), hidden=()):
+    """Frames in which two portraits drift over a plain wall, and each frame's two boxes."""
+    portrait, rng = astronaut[20:220:2, 130:320:2], np.random.default_rng(0)
+    for i in range(count):
+        frame, boxes = np.full((size[1], size[0], 3), 150, np.uint8), []
+        for x, y in ((10 + 2 * i, 10 + i // 2), (size[0] - 110, size[1] - 110)):
+            frame[y : y + 100, x : x + 95] = portrait
+            boxes.append(np.add([24.5, 21, 70.5, 79], [x, y, x, y]))
+            if i in hidden and len(boxes) == 1:
+                frame[y + 15 : y + 85, x + 15 : x + 80] = rng.integers(256, size=(70, 65, 3))
+        yield (
+            np.clip(frame + rng.integers(-4, 5, frame.shape[:2])[..., None], 0, 255).astype("u1"),
+            boxes,
+        )
+
+
+def write_clip(path, frames, times, rotation=0, codec="libx264", sound="aac"):
+    """`times` are in milliseconds. The frames are stored turned, as a phone stores them."""
+    with av.open(path, "w") as file:
+        file.metadata["location"] = "+48.8584+002.2945/"
+        video, stored = file.add_stream(codec, 30), [np.rot90(f, -rotation // 90) for f in frames]
+        video.height, video.width = stored[0].shape[:2]
+        video.pix_fmt = "yuv420p" if video.width % 2 == 0 else "yuv444p"
+        video.time_base = video.codec_context.time_base = Fraction(1, 1000)
+        video.bit_rate = 2_000_000
+        if rotation:
+            video.set_display_rotation(rotation)
+        audio = file.add_stream(sound, 48_000, layout="mono")
+        tone = np.sin(np.arange(48 * times[-1]) / 9).astype(np.float32)[None]
+        samples = av.AudioFrame.from_ndarray(tone, "fltp", "mono")
+        samples.sample_rate, samples.pts = 48_000, 0
+        file.mux([*audio.encode(samples), *audio.encode()])
+        for pixels, time in zip(stored, times, strict=True):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
+            frame.pts, frame.time_base = time, Fraction(1, 1000)
+            file.mux(video.encode(frame))
+        file.mux(video.encode())
+
+
+def sound_of(path):
+    with av.open(path) as file:
+        return [bytes(packet) for packet in file.demux(audio=0) if packet.size]

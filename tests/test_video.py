@@ -1,0 +1,136 @@
+import json
+import signal
+
+import cv2
+import numpy as np
+import pytest
+
+import facefast
+from clips import scene, sound_of, write_clip
+from facefast.boxes import iou
+from facefast.cli import main
+from facefast.video import Video
+from support import overlap
+
+TIMES = np.cumsum([0] + [33, 33, 70, 20] * 8).tolist()
+
+
+@pytest.fixture(autouse=True)
+def in_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def read(path):
+    with Video(path) as video:
+        return list(video)
+
+
+def test_ids_and_boxes_hold_through_a_gap(astronaut):
+    frames, truths = zip(*scene(astronaut, 60, (640, 360), hidden=range(23, 29)), strict=True)
+    write_clip("clip.mp4", frames, range(0, 2400, 40))
+    frames, tracker = [frame.pixels for frame in read("clip.mp4")], facefast.Tracker()
+    tracked, ids = [], set()
+    for frame, truth in zip(frames, truths, strict=True):
+        faces = tracker.update(frame)
+        overlaps = iou(np.float32(truth), faces.xyxy)
+        assert overlaps.shape == (2, 2)
+        assert overlaps.max(axis=1).min() > 0.6
+        ids.add(tuple(faces.track_id[overlaps.argmax(axis=1)]))
+        tracked.append(faces.xyxy[overlaps[1].argmax()])
+    assert len(ids) == 1
+    afresh = [max(facefast.detect(frame).xyxy, key=min) for frame in frames]
+    jitter = [np.abs(np.diff(boxes, axis=0)).mean() for boxes in (tracked, afresh)]
+    assert jitter[0] < max(0.6 * jitter[1], 0.1)
+
+
+def test_faces_that_leave_are_dropped_and_new_ones_found(astronaut):
+    (frame, _), tracker = (
+        next(scene(astronaut, 1, (640, 360))),
+        facefast.Tracker(every=4, patience=3),
+    )
+    counts = [len(tracker.update(own)) for own in [frame] + [frame * 0] * 5 + [frame] * 4]
+    assert counts[:5] == [2, 2, 2, 2, 0]
+    faces = tracker.update(frame)
+    assert sorted(face["track_id"] for face in json.loads(json.dumps(faces.to_dicts()))) == [3, 4]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "width"),
+    [
+        ("phone.mp4", {"rotation": -90}, 320),
+        ("odd.mkv", {}, 321),
+        ("web.webm", {"codec": "libvpx", "sound": "libopus"}, 320),
+    ],
+)
+def test_a_blurred_clip_keeps_its_sound_timing_and_rotation(
+    astronaut, name, options, width, tmp_path
+):
+    frames = [frame for frame, _ in scene(astronaut, len(TIMES), (width, 200))]
+    write_clip(name, frames, TIMES, **options)
+    assert main(["blur", name, "-o", "out"]) == 0
+    copy = read(path := tmp_path / "out" / name)
+    assert [frame.time for frame in copy] == [frame.time for frame in read(name)]
+    assert [round(1000 * (frame.time - copy[0].time)) for frame in copy] == TIMES
+    assert sound_of(path) == sound_of(name)
+    assert b"48.8584" not in path.read_bytes()
+    for frame, original in zip(copy, frames, strict=True):
+        assert np.abs(frame.pixels[150:, :100] - original[150:, :100].astype(int)).mean() < 4
+        assert len(facefast.detect(frame.pixels, threshold=0.3)) == 0
+
+
+def test_a_blur_never_flickers_off(astronaut):
+    """The face is covered with noise at the start and in the middle, where a blur must go on."""
+    hidden = [*range(5), *range(16, 24)]
+    frames, truths = zip(*scene(astronaut, 32, (320, 220), hidden), strict=True)
+    write_clip("clip.mp4", frames, range(0, 1280, 40))
+    assert main(["blur", "clip.mp4", "-o", "copy.mp4", "--method", "fill"]) == 0
+    for frame, (box, _) in zip(read("copy.mp4"), truths, strict=True):
+        left, top, right, bottom = box.astype(int)
+        assert np.ptp(frame.pixels[top:bottom, left:right]) < 20
+
+
+def test_detect_lists_and_draws_every_frame(astronaut, tmp_path):
+    frames, truths = zip(*scene(astronaut, len(TIMES)), strict=True)
+    write_clip("clip.mov", frames, TIMES, rotation=90)
+    assert main(["detect", "clip.mov", "-o", "faces.jsonl", "--draw", "drawn"]) == 0
+    records = [json.loads(line) for line in (tmp_path / "faces.jsonl").read_text().splitlines()]
+    assert [(r["frame"], round(1000 * r["time"])) for r in records] == list(enumerate(TIMES))
+    assert {face["track_id"] for record in records for face in record["faces"]} == {1, 2}
+    assert max(overlap(face["box"], truths[-1][0]) for face in records[-1]["faces"]) > 0.6
+    assert len(read("drawn/clip.faces.mov")) == len(TIMES)
+
+
+@pytest.mark.parametrize("name", ["cut.mp4", "cut.mkv", "list.mp4"])
+def test_a_damaged_clip_gets_no_copy(astronaut, name, tmp_path, capsys):
+    write_clip(name, [frame for frame, _ in scene(astronaut, len(TIMES))], TIMES)
+    data = (tmp_path / name).read_bytes()
+    (tmp_path / "other.mp4").write_bytes(data)
+    links = b"ffconcat version 1.0\nfile other.mp4\n"
+    (tmp_path / name).write_bytes(links if name == "list.mp4" else data[: len(data) // 3])
+    assert main(["blur", name, "-o", "out", "--model", "fast"]) == 1
+    assert f"{name}: damaged" in capsys.readouterr().err
+    assert not list(tmp_path.glob("out/*"))
+
+
+def test_a_camera_is_recorded_until_ctrl_c(astronaut, monkeypatch):
+    class Camera:
+        def __init__(self, _):
+            self.frames, self.count = scene(astronaut, 99), 0
+
+        def isOpened(self):
+            return True
+
+        def read(self):
+            self.count += 1
+            if self.count == 21:
+                signal.raise_signal(signal.SIGINT)
+            return True, next(self.frames)[0][:, :, ::-1]
+
+        def release(self):
+            released.append(self.count)
+
+    released = []
+    monkeypatch.setattr(cv2, "VideoCapture", Camera)
+    assert main(["blur", "--camera", "0", "-o", "camera.mp4", "--model", "fast"]) == 0
+    assert (len(frames := read("camera.mp4")), released) == (20, [21])
+    assert len(facefast.detect(frames[-1].pixels)) == 0
