@@ -4,7 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from measures import MEASURES, fddb_curve
+from facefast.experiments.measures import MEASURES, Subject, fddb
+from facefast.experiments.run import read_experiment
+
+COLUMNS = [column.split(".") for column in read_experiment("models").columns]
 
 
 def documented(key, model):
@@ -14,16 +17,17 @@ def documented(key, model):
     return float(row[header.index(model)])
 
 
-@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("measure", dict(COLUMNS))
 def test_no_figure_gets_worse(data, model, measure):
-    for name, value in measure(data, model).items():
-        expected = documented(f"{measure.__name__}.{name}", model)
+    figures = MEASURES[measure](data, Subject(model, {}))
+    for name in (name for own, name in COLUMNS if own == measure):
+        expected = documented(f"{measure}.{name}", model)
         if name.endswith("error"):
-            assert value <= 1.04 * expected, name
+            assert figures[name] <= 1.04 * expected, name
         else:
-            # Another JPEG decoder may cost a face, which is 0.01 of the smallest set.
-            assert value >= expected - (0.002 if "fddb" in measure.__name__ else 0.01), name
+            # Another JPEG decoder may cost a face, which is 0.01 of most sets.
+            assert figures[name] >= expected - (0.002 if "fddb" in measure else 0.01), name
 
 
 def test_acf_from_80_px_beats_dlib(data):
-    assert fddb_curve(data, "acf", min_size=80).at_rate(0.1)[0] > 0.757
+    assert fddb(data, Subject("acf", {"min_size": 80}))["rate"] > 0.757

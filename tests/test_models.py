@@ -9,9 +9,9 @@ import safetensors.numpy
 
 import facefast
 from facefast import models
-from facefast.train.files import pack_model
+from facefast.models.container import pack_model
 from facefast.train.recipes import read_recipe
-from support import ASTRONAUT_BOX, overlap, unpack
+from support import ASTRONAUT_BOX, ASTRONAUT_POINTS, overlap, unpack
 
 
 def places(node):
@@ -66,10 +66,16 @@ def test_an_edited_model_is_refused_or_runs_without_a_panic(astronaut, model):
     assert 30 < refused < 150
 
 
-@pytest.mark.parametrize("kind", ["acf", "funnel"])
+@pytest.mark.parametrize("kind", ["acf", "cdpm", "funnel"])
 def test_a_model_saved_in_format_1_still_works(kind, astronaut):
     path = Path(__file__).parent / "models" / f"{kind}-format-1.safetensors"
     assert overlap(facefast.detect(astronaut, path)[0].box, ASTRONAUT_BOX) > 0.6
+
+
+def test_a_fitter_saved_in_format_1_still_works(astronaut):
+    path = Path(__file__).parent / "models" / "landmarks-format-1.safetensors"
+    points = facefast.Detector(fitter=path).landmarks(astronaut, [ASTRONAUT_BOX])
+    assert np.abs(points - ASTRONAUT_POINTS).max() < 9
 
 
 def test_a_changed_file_is_read_again(tmp_path):

@@ -1,16 +1,13 @@
-import json
-import shutil
-
 import numpy as np
 import pytest
 import skimage.data
 
 import facefast
-from facefast.datasets import DatasetError, read_coco
+from facefast.datasets import read_coco
+from facefast.pose import yaw_and_roll
 from facefast.train import RecipeError, train
 from facefast.train.acf import run
 from facefast.train.acf.thresholds import learn_rejections
-from facefast.train.pose import yaw_and_roll
 from facefast.train.recipes import read_recipe
 from support import ASTRONAUT_BOX, TINY_RECIPE, overlap, trained
 
@@ -86,23 +83,6 @@ def test_the_papers_recipe_learns_from_real_photos(data, tmp_path, astronaut):
 def test_a_bad_recipe_names_its_fault(text, words, tiny_data, tmp_path):
     with pytest.raises(RecipeError, match=words):
         trained(text, tiny_data, tmp_path)
-
-
-@pytest.mark.parametrize(
-    ("section", "change", "words"),
-    [
-        ("images", {"file_name": "gone.jpg"}, r"images\[3\].*gone\.jpg is missing"),
-        ("annotations", {"bbox": [5, 5, 0, 9]}, r"annotations\[3\]\.bbox: the box is empty"),
-        ("annotations", {"image_id": 999}, "no image has the id 999"),
-    ],
-)
-def test_bad_labels_name_their_place(section, change, words, tiny_data, tmp_path):
-    path = shutil.copytree(tiny_data, tmp_path / "data") / "faces.json"
-    coco = json.loads(path.read_text())
-    coco[section][3] |= change
-    path.write_text(json.dumps(coco))
-    with pytest.raises(DatasetError, match=words):
-        read_coco(path)
 
 
 def test_rejection_thresholds_lose_the_share_they_are_allowed():

@@ -17,6 +17,7 @@ from scipy.optimize import linear_sum_assignment
 
 from facefast.datasets.fddb import FddbPhoto
 from facefast.detector import Detector
+from facefast.evaluate.curve import Curve
 from facefast.image import load
 
 # How far, in pixels, the outline of a drawn ellipse reaches past its radii.
@@ -24,12 +25,14 @@ _OUTLINE = 0.4
 
 
 class Judged(NamedTuple):
-    """One picture: its faces, a detector's boxes and their scores, and its width and height."""
+    """One picture: its faces, a detector's boxes or ellipses, their scores, and its size."""
 
     ellipses: NDArray[np.floating[Any]]
     boxes: NDArray[np.floating[Any]]
     scores: NDArray[np.floating[Any]]
     size: tuple[int, int]
+    counted: NDArray[np.bool_] | None = None
+    """If given, a detection of any other face is neither true nor false."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,7 @@ class Roc:
     discrete: NDArray[np.float64]
     continuous: NDArray[np.float64]
     images: int
+    faces: int
 
     def at(self, false_positives: float) -> tuple[float, float]:
         """The best discrete and continuous rates with at most this many false positives."""
@@ -50,6 +54,13 @@ class Roc:
     def at_rate(self, per_image: float = 0.1) -> tuple[float, float]:
         """The same for a number of false positives an image."""
         return self.at(per_image * self.images)
+
+    def curve(self) -> Curve:
+        """The discrete score as precision and recall."""
+        found = np.rint(self.discrete * self.faces)
+        return Curve(
+            self.thresholds[1:], found[1:], self.false_positives[1:], self.faces, self.images
+        )
 
 
 def score_fddb(detector: Detector, photos: Iterable[FddbPhoto]) -> Roc:
@@ -68,35 +79,42 @@ def fddb_roc(pictures: Iterable[Judged]) -> Roc:
     steps = [(np.inf, 0.0, 0.0, 0.0)]
     faces = images = 0
     for picture in pictures:
-        faces, images = faces + len(picture.ellipses), images + 1
-        overlaps = _overlaps(picture)
+        counted = (
+            np.ones(len(picture.ellipses), bool) if picture.counted is None else picture.counted
+        )
+        faces, images = faces + int(counted.sum()), images + 1
+        overlaps = region_overlaps(picture)
         before = np.zeros(3)
         for threshold in np.unique(picture.scores)[::-1]:
             kept = overlaps[picture.scores >= threshold]
-            paired = kept[linear_sum_assignment(kept, maximize=True)]
-            found = np.count_nonzero(paired > 0.5)
-            now = np.array([len(kept) - found, found, paired.sum()])
+            rows, columns = linear_sum_assignment(kept, maximize=True)
+            paired, own = kept[rows, columns], counted[columns]
+            found = paired > 0.5
+            now = np.array([len(kept) - found.sum(), found[own].sum(), paired[own].sum()])
             steps.append((threshold, *(now - before)))
             before = now
     table = np.array(sorted(steps, reverse=True))
     last_of_threshold = np.append(table[1:, 0] != table[:-1, 0], True)
     wrong, found, overlap = table[:, 1:].cumsum(axis=0)[last_of_threshold].T
-    faces = max(faces, 1)
-    return Roc(table[last_of_threshold, 0], wrong, found / faces, overlap / faces, images)
+    total = max(faces, 1)
+    return Roc(table[last_of_threshold, 0], wrong, found / total, overlap / total, images, faces)
 
 
-def _overlaps(picture: Judged) -> NDArray[np.float64]:
-    """Intersection over union of each box (a row) with each ellipse, by rows of pixels."""
+def region_overlaps(picture: Judged) -> NDArray[np.float64]:
+    """Intersection over union of each detection (a row) with each face, by rows of pixels."""
     width, height = picture.size
     ys = np.arange(height)
-    left, top, right, bottom = np.trunc(picture.boxes).T[:, :, None]
-    left, right = left.clip(0, width), (right + 1).clip(0, width)
-    covered = (top <= ys) & (ys <= bottom)
-    areas = ((right - left) * covered).sum(axis=1)
+    if picture.boxes.shape[1] == 5:
+        left, right = _spans(picture.boxes.T[:, :, None], ys)
+    else:
+        left, top, right, bottom = np.trunc(picture.boxes).T[:, :, None]
+        right = np.where((top <= ys) & (ys <= bottom), right + 1, left)
+    left, right = left.clip(0, width), right.clip(0, width)
+    areas = (right - left).sum(axis=1)
     overlaps = np.zeros((len(picture.boxes), len(picture.ellipses)))
     for i, ellipse in enumerate(picture.ellipses):
         start, end = (edge.clip(0, width) for edge in _spans(ellipse, ys))
-        shared = ((np.minimum(right, end) - np.maximum(left, start)).clip(0) * covered).sum(axis=1)
+        shared = (np.minimum(right, end) - np.maximum(left, start)).clip(0).sum(axis=1)
         overlaps[:, i] = shared / np.maximum(areas + (end - start).sum() - shared, 1)
     return overlaps
 

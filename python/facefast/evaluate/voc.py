@@ -11,8 +11,11 @@ from numpy.typing import NDArray
 from facefast.boxes import iou
 from facefast.datasets.photo import Floats, Photo
 from facefast.detector import Detector
+from facefast.evaluate.curve import Curve
 
 FALSE, TRUE, IGNORED = 0, 1, -1
+
+Result = tuple[Photo, Floats, NDArray[Any]]
 
 
 def match(boxes: Floats, photo: Photo, min_overlap: float = 0.5) -> NDArray[np.int64]:
@@ -22,11 +25,16 @@ def match(boxes: Floats, photo: Photo, min_overlap: float = 0.5) -> NDArray[np.i
     false; any number of boxes may fall on a region to ignore.
     """
     overlaps = iou(boxes, np.concatenate([photo.boxes, photo.ignored]))
-    outcomes = np.full(len(boxes), FALSE, np.int64)
+    return outcomes(overlaps, len(photo.boxes), min_overlap)
+
+
+def outcomes(overlaps: NDArray[Any], faces: int, min_overlap: float = 0.5) -> NDArray[np.int64]:
+    """The same from each box's overlap with the faces, and then with the regions to ignore."""
+    outcomes = np.full(len(overlaps), FALSE, np.int64)
     found = set()
     for i in np.flatnonzero(overlaps.max(axis=1, initial=0) >= min_overlap):
         label = overlaps[i].argmax()
-        if label >= len(photo.boxes):
+        if label >= faces:
             outcomes[i] = IGNORED
         elif label not in found:
             outcomes[i] = TRUE
@@ -34,21 +42,28 @@ def match(boxes: Floats, photo: Photo, min_overlap: float = 0.5) -> NDArray[np.i
     return outcomes
 
 
-def average_precision(
-    results: Iterable[tuple[Photo, Floats, NDArray[Any]]], min_overlap: float = 0.5
-) -> float:
-    """The area under the precision envelope, from each photo with its boxes and their scores."""
-    faces, scores, outcomes = 0, [np.zeros(0)], [np.zeros(0, np.int64)]
+def voc_curve(results: Iterable[Result], min_overlap: float = 0.5) -> Curve:
+    """From each photo with its boxes and their scores."""
+    faces, scores, outcomes = 0, [], []
     for photo, boxes, confidence in results:
         order = np.argsort(-confidence, kind="stable")
         faces += len(photo.boxes)
         scores.append(confidence[order])
         outcomes.append(match(boxes[order], photo, min_overlap))
-    ranked = np.concatenate(outcomes)[np.argsort(-np.concatenate(scores), kind="stable")]
-    hits = ranked[ranked != IGNORED] == TRUE
-    precision = hits.cumsum() / np.arange(1, len(hits) + 1)
-    envelope = np.maximum.accumulate(precision[::-1])[::-1]
-    return float(envelope[hits].sum() / max(faces, 1))
+    return ranked(scores, outcomes, faces)
+
+
+def ranked(scores: list[NDArray[Any]], outcomes: list[NDArray[np.int64]], faces: int) -> Curve:
+    """A point for each detection that counts, from each picture's scores and outcomes."""
+    score, outcome = (np.concatenate([[], *parts]) for parts in (scores, outcomes))
+    order = np.argsort(-score, kind="stable")
+    order = order[outcome[order] != IGNORED]
+    hits = outcome[order] == TRUE
+    return Curve(score[order], hits.cumsum(), (~hits).cumsum(), faces, len(scores))
+
+
+def average_precision(results: Iterable[Result], min_overlap: float = 0.5) -> float:
+    return voc_curve(results, min_overlap).average_precision()
 
 
 def score_voc(detector: Detector, photos: Iterable[Photo]) -> float:
