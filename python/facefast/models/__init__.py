@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, cast
 
 from facefast._native import Fitter, Model, ModelError
 
@@ -16,26 +16,22 @@ SHIPPED = ("default", "fast", "accurate", "acf", "acf-multiscale", "cdpm")
 
 _MAX_BYTES = 256 << 20
 
-T = TypeVar("T", Model, Fitter)
-
 
 def load(model: str | os.PathLike[str]) -> Model:
     """A shipped detector by name, or any by path. A file is read again once it changes."""
-    return _load(Model, model, SHIPPED)
+    return cast("Model", _load(Model, model, SHIPPED))
 
 
 def load_fitter(model: str | os.PathLike[str]) -> Fitter:
     """The same for a model of landmarks."""
-    return _load(Fitter, model, ("landmarks",))
+    return cast("Fitter", _load(Fitter, model, ("landmarks",)))
 
 
-def _load(kind: type[T], model: str | os.PathLike[str], shipped: tuple[str, ...]) -> T:
+def _load(kind: Any, model: str | os.PathLike[str], shipped: tuple[str, ...]) -> Any:
     if not isinstance(model, str | os.PathLike):
         raise TypeError(f"model must be a name or a path, not {type(model).__name__}")
-    loaded: T
     if isinstance(model, str) and model in shipped:
-        loaded = _shipped(kind, model)
-        return loaded
+        return _shipped(kind, model)
     path = Path(model).absolute()
     if not path.is_file():
         names = ", ".join(shipped)
@@ -43,8 +39,7 @@ def _load(kind: type[T], model: str | os.PathLike[str], shipped: tuple[str, ...]
     status = path.stat()
     if status.st_size > _MAX_BYTES:
         raise ModelError(f"{path}: over {_MAX_BYTES >> 20} MB, which no model is")
-    loaded = _read(kind, path, (status.st_ino, status.st_size, status.st_mtime_ns))
-    return loaded
+    return _read(kind, path, (status.st_ino, status.st_size, status.st_mtime_ns))
 
 
 @lru_cache
