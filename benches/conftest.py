@@ -1,8 +1,9 @@
-"""Photos to time on, and the way of timing: in turn with a peer, picture by picture."""
+"""Photos to time on, and the way of timing: in turn with the peers, picture by picture."""
 
+import itertools
 import time
+from functools import cache
 
-import dlib
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
@@ -10,57 +11,80 @@ from PIL import Image, ImageOps
 import facefast
 from facefast.datasets import read_coco, read_fddb
 
+SIZES = {
+    "320x240": (320, 240, 40),
+    "640x480": (640, 480, 40),
+    "1080p": (1920, 1080, 6),
+    "12MP": (4000, 3000, 1),
+}
+ROUNDS = 3
+
 _LINES = []
 
 
 @pytest.fixture(scope="session")
-def vga(data):
-    """The AFW photos, cut and resized to 640 x 480."""
-    photos = read_coco(data / "dev/afw/faces.json")
-    pictures = (Image.fromarray(facefast.load(photo.path)).convert("RGB") for photo in photos)
-    return [np.array(ImageOps.fit(picture, (640, 480))) for picture in pictures]
+def photos(data):
+    """Every 20th photo of FDDB, or AFW photos cut and resized to one of the sizes."""
 
+    @cache
+    def of(name):
+        if name == "fddb":
+            return [
+                facefast.load(p.path).copy()
+                for p in read_fddb(data / "dev/fddb", range(1, 6))[::20]
+            ]
+        *size, count = SIZES[name]
+        afw = read_coco(data / "dev/afw/faces.json")[:count]
+        pictures = (Image.fromarray(facefast.load(photo.path)).convert("RGB") for photo in afw)
+        return [np.array(ImageOps.fit(picture, size)) for picture in pictures]
 
-@pytest.fixture(scope="session")
-def fddb_sample(data):
-    photos = read_fddb(data / "dev/fddb", range(1, 6))
-    return [facefast.load(photo.path).copy() for photo in photos[::10]]
+    return of
 
 
 @pytest.fixture
-def race(benchmark, request):
-    """Times a detector against dlib's HOG, and returns the ratio of their times."""
-    peer = dlib.get_frontal_face_detector()
+def note(benchmark, request):
+    """Keeps figures in the results, and prints them at the end."""
 
-    def run(detector, pictures, **notes):
-        rounds, turn = 3, iter(range(10**9))
-        peer_times = []
-
-        def peer_first():
-            picture = pictures[next(turn) % len(pictures)]
-            start = time.perf_counter()
-            peer(picture, 0)
-            peer_times.append(time.perf_counter() - start)
-            return (picture,), {}
-
-        detector.detect(pictures[0])
-        benchmark.pedantic(detector.detect, setup=peer_first, rounds=rounds * len(pictures))
-        # The median over the rounds for each picture, and then the mean over the pictures.
-        ours, theirs = (
-            1e3 * np.median(np.reshape(times, (rounds, -1)), axis=0).mean()
-            for times in (benchmark.stats.stats.data, peer_times)
-        )
-        figures = {"ms": ours, "dlib_ms": theirs, "of_dlib": ours / theirs, **notes}
+    def keep(**figures):
         benchmark.extra_info.update(figures)
         _LINES.append(
-            f"{request.node.name:52}" + "  ".join(f"{k} {v:.3f}" for k, v in figures.items())
+            f"{request.node.name:44}" + "  ".join(f"{k} {v:.3g}" for k, v in figures.items())
         )
-        return ours / theirs
+
+    return keep
+
+
+@pytest.fixture
+def race(benchmark):
+    """Gives each item to every function in turn, three times over. Returns their milliseconds: the
+    median for each item, and then the mean. pytest-benchmark records the first function."""
+
+    def run(items, ours, *others):
+        turns, times = itertools.cycle(items), []
+
+        def others_first():
+            item = next(turns)
+            for other in others:
+                start = time.perf_counter()
+                other(item)
+                times.append(time.perf_counter() - start)
+            return (item,), {}
+
+        ours(items[0])
+        benchmark.pedantic(ours, setup=others_first, rounds=ROUNDS * len(items))
+        shape = (ROUNDS, len(items), -1)
+        table = np.dstack(
+            [
+                np.reshape(benchmark.stats.stats.data, shape),
+                *[np.reshape(times, shape)] * bool(others),
+            ]
+        )
+        return (1e3 * np.median(table, axis=0).mean(axis=0)).tolist()
 
     return run
 
 
 def pytest_terminal_summary(terminalreporter):
-    terminalreporter.section("beside dlib's HOG detector, on one thread")
+    terminalreporter.section("figures")
     for line in _LINES:
         terminalreporter.line(line)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-from test_speed import BUDGETS, YUNET
+from peers import YUNET
 
 # Reference figures from an AMD EPYC (Zen 3): time as a share of tuned YuNet's, and FDDB rate.
 YUNET_BY_SCALE = {
@@ -15,7 +15,7 @@ YUNET_BY_SCALE = {
     0.7: (0.49, 0.943),
     1: (1, 0.95),
 }
-DLIB_RATE = 0.757
+DLIB_RATE, HAAR_RATE = 0.757, 0.752
 
 
 def main(results, output):
@@ -27,23 +27,32 @@ def main(results, output):
         for name, point in points.items() if offset else ():
             axes.annotate(name, point, offset, textcoords="offset points", ha="center", color=color)
 
-    def measured(test, names):
-        found = {name: runs[key] for name in names if (key := f"{test}[{name}]") in runs}
-        return {name: (run["of_dlib"] / YUNET, run["fddb_rate"]) for name, run in found.items()}
+    def measured(*names):
+        found = {name: runs[f"test_model[fddb-{name}]"] for name in names}
+        return {name: (run["of_yunet"], run["rate"]) for name, run in found.items()}
 
-    curve("facefast", measured("test_on_fddb", BUDGETS), "o-", "C0")
-    if plain := measured("test_on_fddb_without_vnni", BUDGETS):
-        curve("facefast, AVX2 alone", plain, ".:", "C0", None)
-    curve("facefast, Yang et al.", measured("test_on_fddb", ["acf"]), "s", "C2")
+    curve("facefast", measured("fast", "default", "accurate"), "o-", "C0")
+    curve("facefast, the papers' detectors", measured("acf", "cdpm"), "s", "C2")
+    haar = runs["test_peers[fddb]"]["haar_ms"] / runs["test_peers[fddb]"]["dlib_ms"]
     shrunk = {f"{scale:.0%}": point for scale, point in YUNET_BY_SCALE.items()}
     curve("YuNet on shrunk pictures (reference figures)", shrunk, "o-", "C1", (8, -14))
-    curve(None, {"dlib HOG": (1 / YUNET, DLIB_RATE)}, "^", "C7")
-    ticks = [0.05, 0.1, 0.2, 0.5, 1, 2]
-    axes.set(xscale="log", ylim=(0.74, 0.98), ylabel="FDDB rate at 0.1 false positives an image")
+    curve(
+        None,
+        {"dlib HOG": (1 / YUNET, DLIB_RATE), "OpenCV Haar": (haar / YUNET, HAAR_RATE)},
+        "^",
+        "C7",
+    )
+    ticks = [0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10]
+    axes.set(
+        xscale="log",
+        xlim=(0.045, 14),
+        ylim=(0.74, 0.98),
+        ylabel="FDDB rate at 0.1 false positives an image",
+    )
     axes.set_xticks(ticks, map(str, ticks))
     axes.set_xlabel(f"Time on one thread, as a share of YuNet's (taken as {YUNET} of dlib's)")
     axes.grid(alpha=0.3)
-    axes.legend(loc="lower left", fontsize=9)
+    axes.legend(loc="center right", fontsize=9)
     figure.savefig(output, dpi=110)
 
 

@@ -1,47 +1,60 @@
-from functools import cache
-from types import SimpleNamespace
+"""Every model beside the peers."""
 
 import pytest
+from memory import peak_megabytes
+from peers import YUNET, haar, hog
 
 import facefast
 from facefast import _native, models
-from facefast.datasets import read_fddb
-from facefast.evaluate import score_fddb
+from facefast.experiments.measures import Subject, fddb
 
-# Tuned YuNet takes 0.69 of dlib's time. These are the shares of that which each model may take.
-YUNET = 0.69
-BUDGETS = {"fast": 0.1, "default": 0.3, "accurate": 1}
+SETS = ["fddb", "320x240", "640x480", "1080p", "12MP"]
 
-
-@cache
-def fddb_rate(data, model, **options):
-    detector = facefast.Detector(model, threshold=0.02, style="fddb", **options)
-    return score_fddb(detector, read_fddb(data / "dev/fddb", range(1, 6))).at_rate(0.1)[0]
-
-
-def test_acf_from_80_px_on_vga(race, vga, data):
-    rate = fddb_rate(data, "acf", min_size=80)
-    assert race(facefast.Detector("acf", min_size=80, threads=1), vga, fddb_rate=rate) <= 1 / 8
+# The shares of YuNet's time that a model must stay within.
+BUDGETS = {
+    ("fast", "fddb"): 0.1,
+    ("default", "fddb"): 0.3,
+    ("accurate", "fddb"): 1,
+    ("cdpm", "fddb"): 1.45,
+}
 
 
 @pytest.mark.parametrize("model", models.SHIPPED)
-def test_on_vga(race, vga, model):
-    race(facefast.Detector(model, threads=1), vga)
+@pytest.mark.parametrize("name", SETS)
+def test_model(race, note, photos, data, name, model):
+    one, two = (facefast.Detector(model, threads=threads).detect for threads in (1, 2))
+    ms, on_two, dlib = race(photos(name), one, two, hog)
+    figures = {
+        "ms": ms,
+        "of_dlib": ms / dlib,
+        "of_yunet": ms / dlib / YUNET,
+        "two_threads": ms / on_two,
+    }
+    figures["mb"] = peak_megabytes(model, max(photos(name), key=lambda picture: picture.size))
+    note(**figures, **({"rate": fddb(data, Subject(model, {}))["rate"]} if name == "fddb" else {}))
+    assert figures["of_yunet"] <= BUDGETS.get((model, name), 3)
 
 
+@pytest.mark.parametrize("name", SETS)
+def test_peers(race, note, photos, name):
+    cdpm, dlib, opencv = race(
+        photos(name)[::2], facefast.Detector("cdpm", threads=1).detect, hog, haar
+    )
+    note(dlib_ms=dlib, haar_ms=opencv, cdpm_of_haar=cdpm / opencv)
+    assert cdpm <= 0.3 * opencv
+
+
+def test_acf_from_80_px(race, note, photos):
+    ms, dlib = race(photos("640x480"), facefast.Detector("acf", min_size=80, threads=1).detect, hog)
+    note(ms=ms, of_dlib=ms / dlib, of_yunet=ms / dlib / YUNET)
+    assert ms <= dlib / 8
+
+
+@pytest.mark.skipif("avx512" not in _native.instruction_sets(), reason="the CPU has no AVX-512")
 @pytest.mark.parametrize("model", models.SHIPPED)
-def test_on_fddb(race, fddb_sample, data, model):
-    ratio = race(facefast.Detector(model, threads=1), fddb_sample, fddb_rate=fddb_rate(data, model))
-    assert model not in BUDGETS or ratio <= YUNET * BUDGETS[model]
-
-
-@pytest.mark.skipif("vnni" not in _native.instruction_sets(), reason="the CPU has no VNNI")
-@pytest.mark.parametrize("model", BUDGETS)
-def test_on_fddb_without_vnni(race, fddb_sample, data, model):
+def test_with_avx2_alone(race, note, photos, model):
     engine = models.load(model)
-
-    def detect(picture):
-        return engine.detect(picture, False, (engine.min_size, 1e9), 0.5, False, None, 1, "avx2")
-
-    ratio = race(SimpleNamespace(detect=detect), fddb_sample, fddb_rate=fddb_rate(data, model))
-    assert ratio <= YUNET * BUDGETS[model]
+    settings = (False, (engine.min_size, 1e9), 0.5, False, None, 1, "avx2")
+    ms, dlib = race(photos("fddb"), lambda picture: engine.detect(picture, *settings), hog)
+    note(ms=ms, of_yunet=ms / dlib / YUNET)
+    assert ms / dlib / YUNET <= BUDGETS.get((model, "fddb"), 3)

@@ -58,6 +58,16 @@ def test_a_bad_photo_is_reported_and_the_rest_go_on(capsys):
     assert "test_cli.py: empty, or not a picture" in err
 
 
+def test_a_video_without_its_extra_does_not_stop_the_photos(tmp_path):
+    (tmp_path / "a.mp4").touch()
+    script = "import sys; sys.modules['av'] = None; import facefast.cli as c; sys.exit(c.main())"
+    done = subprocess.run(
+        [sys.executable, "-c", script, "detect", "."], capture_output=True, text=True
+    )
+    assert (done.returncode, json.loads(done.stdout)["file"]) == (1, "photo.jpg")
+    assert "a.mp4: av is missing: install facefast with its `video` extra" in done.stderr
+
+
 def test_the_three_formats_agree(album, tmp_path, capsys):
     for name in ("faces.jsonl", "faces.csv", "out/faces.json"):
         assert main(["detect", album, "-o", name]) == 1

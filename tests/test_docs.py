@@ -1,9 +1,15 @@
+"""The examples in the docs, on the files that they name."""
+
 import re
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
+from clips import scene, write_clip
+from facefast.cli import main
 from facefast.train.recipes import read_recipe
 
 ROOT = Path(__file__).parents[1]
@@ -15,13 +21,36 @@ def examples(page, language):
     return found
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
-def test_the_python_examples_find_the_face(page, astronaut, tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def files(astronaut, tiny_data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Image.fromarray(astronaut).save("photo.jpg")
+    shutil.copytree(tiny_data, "images")
+    for name in ("labels.json", "test.json"):
+        shutil.copy("images/faces.json", name)
+    Path("photos").mkdir()
+    shutil.copy("photo.jpg", "photos")
+    write_clip("clip.mp4", [frame for frame, _ in scene(astronaut, 4)], range(0, 160, 40))
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+def test_the_python_examples_find_the_face(page):
     for example in examples(page, "python"):
         exec(example, names := {})
         assert len(names["faces"]) == 1
+
+
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/commands.md", "docs/evaluation.md", "docs/training.md"]
+)
+def test_the_commands_succeed(page):
+    lines = [
+        shlex.split(line, comments=True) for line in "".join(examples(page, "sh")).splitlines()
+    ]
+    commands = [line[1:] for line in lines if line[0] == "facefast"]
+    assert commands
+    for command in commands:
+        assert main(command) == 0, command
 
 
 def test_the_example_recipe_is_valid(tmp_path):
@@ -29,3 +58,15 @@ def test_the_example_recipe_is_valid(tmp_path):
     (tmp_path / "mine.toml").write_text(example)
     recipe = read_recipe(tmp_path / "mine.toml")
     assert (recipe.data.faces, recipe.styles) == (["faces.json"], {})
+
+
+def test_every_link_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), (page, name)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+                assert anchor in [own.replace(",", "").replace(" ", "-") for own in headings], (
+                    anchor
+                )

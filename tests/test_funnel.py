@@ -5,8 +5,10 @@ import pytest
 from PIL import Image
 
 import facefast
-from facefast.alignment import TEMPLATE
-from support import ASTRONAUT_BOX, ASTRONAUT_POINTS, assert_same, overlap
+from facefast import models
+from facefast.cropping import TEMPLATE
+from facefast.models.container import pack_model
+from support import ASTRONAUT_BOX, ASTRONAUT_POINTS, assert_same, overlap, unpack
 
 
 @pytest.fixture(params=["fast", "default", "accurate"])
@@ -81,3 +83,15 @@ def test_an_aligned_crop_has_its_points_on_the_template(astronaut, degrees, scal
 def test_a_crowd_loses_no_face(astronaut, funnel):
     tile = np.asarray(Image.fromarray(astronaut[20:220, 130:320]).resize((95, 100)))
     assert len(facefast.detect(np.tile(tile, (12, 20, 1)), funnel)) == 240
+
+
+def test_a_settled_guess_gets_no_further_look(astronaut):
+    header, arrays = unpack("default")
+    looks = header["detector"]["looks"]
+
+    def best(own):
+        header["detector"]["looks"] = own
+        return models.Model(pack_model(header, arrays)).search(astronaut)[0].tolist()
+
+    settled = {**looks[-1], "settled": 0, "suppression": looks[1]["suppression"]}
+    assert best([*looks[:2], settled]) == best(looks[:2]) != best(looks)

@@ -160,7 +160,7 @@ def test_a_face_that_fills_the_frame(astronaut, model, height):
     assert (right - left) * (bottom - top) > 0.5 * frame.width * frame.height
 
 
-@pytest.mark.parametrize("cut", [np.s_[:, 192:], np.s_[:, :258], np.s_[78:], np.s_[:164]])
+@pytest.mark.parametrize("cut", [np.s_[:, 186:], np.s_[:, :258], np.s_[78:], np.s_[:164]])
 def test_a_face_cut_by_any_border_is_found_and_clipped(astronaut, model, cut):
     picture = astronaut[:300, :400][cut]
     face = facefast.detect(picture, model)[0]

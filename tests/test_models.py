@@ -1,4 +1,5 @@
 import contextlib
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -20,6 +21,11 @@ def places(node):
         yield node, key
         if isinstance(node[key], dict | list):
             yield from places(node[key])
+
+
+def test_the_shipped_fitter_carries_its_shipped_recipe():
+    header = json.loads(models.load_fitter("landmarks").header)
+    assert header["recipe"] == read_recipe("landmarks").model_dump(mode="json")
 
 
 def test_a_shipped_model_carries_its_shipped_recipe(model):

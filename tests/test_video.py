@@ -1,6 +1,7 @@
 import json
 import signal
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -76,6 +77,15 @@ def test_a_blurred_clip_keeps_its_sound_timing_and_rotation(
     for frame, original in zip(copy, frames, strict=True):
         assert np.abs(frame.pixels[150:, :100] - original[150:, :100].astype(int)).mean() < 4
         assert len(facefast.detect(frame.pixels, threshold=0.3)) == 0
+
+
+def test_sound_that_the_container_cannot_hold_is_encoded_anew(astronaut):
+    write_clip("clip.mp4", [frame for frame, _ in scene(astronaut, len(TIMES))], TIMES)
+    assert main(["blur", "clip.mp4", "-o", "copy.webm", "--model", "fast"]) == 0
+    with av.open("copy.webm") as file:
+        samples = np.hstack([frame.to_ndarray()[0] for frame in file.decode(audio=0)])
+    assert len(samples) == pytest.approx(48 * TIMES[-1], abs=3000)
+    assert samples.std() == pytest.approx(0.5**0.5, abs=0.05)
 
 
 def test_a_blur_never_flickers_off(astronaut):

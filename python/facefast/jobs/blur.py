@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from facefast import hiding
 from facefast.checks import check_count
@@ -109,6 +111,10 @@ def _blur_photo(detector: Detector, hide: Hider, job: tuple[Path, str]) -> tuple
     """Of the original, only the first picture's pixels and their colour profile are kept."""
     picture = upright(job[0])
     pixels = pixels_of(picture)
+    if job[0].suffix.lower() in (".gif", ".webp", ".tif", ".tiff", ".avif"):
+        with Image.open(job[0]) as whole:
+            if getattr(whole, "is_animated", False):
+                warnings.warn(f"{job[0]}: only its first frame or page is kept", stacklevel=1)
     boxes = detector.detect(pixels).xyxy
     if picture.has_transparency_data:
         pixels = np.dstack([pixels, np.asarray(picture.convert("RGBA"))[:, :, 3]])

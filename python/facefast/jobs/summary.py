@@ -13,7 +13,7 @@ from tqdm import tqdm
 T = TypeVar("T")
 R = TypeVar("R")
 
-FILE_ERRORS = (OSError, ValueError, MemoryError)
+FILE_ERRORS = (OSError, ValueError, MemoryError, ModuleNotFoundError)
 
 
 @dataclass

@@ -18,7 +18,7 @@ Record = dict[str, Any]
 
 def write_lines(records: Iterable[Record], file: TextIO, _points: int, _folder: Path) -> None:
     for record in records:
-        print(json.dumps(record), file=file, flush=file.isatty())
+        print(json.dumps(record), file=file, flush=True)
 
 
 def write_csv(records: Iterable[Record], file: TextIO, points: int, _folder: Path) -> None:

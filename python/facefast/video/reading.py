@@ -99,8 +99,9 @@ class Video:
             if packet.is_corrupt:
                 raise ValueError(f"{self.name}: damaged or cut off")
             for frame in packet.decode():
-                when = None if frame.pts is None else frame.pts * unit
-                # Some containers give no times, or give them in the order of decoding.
+                # AVI knows only when a frame is decoded, and some containers give no times at all.
+                stamp = frame.dts if self.container.format.name == "avi" else frame.pts
+                when = None if stamp is None else stamp * unit
                 if when is None or (last is not None and when <= last):
                     when = Fraction(0) if last is None else last + 1 / self.rate
                 duration = frame.duration * unit if frame.duration else 1 / self.rate

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Self
@@ -31,13 +32,26 @@ class VideoWriter:
         self._started, self._durations = False, dict[int, int]()
         supported = self._container.supported_codecs
         codec = next((name for name in _CODECS if name in supported), None)
-        sounds = source.container.streams.audio if source.container else []
-        if codec is None or any(own.codec_context.name not in supported for own in sounds):
+        every = source.container.streams.audio if source.container else []
+        # Phones add tracks that FFmpeg does not know, such as spatial sound, beside a plain one.
+        if len(sounds := [own for own in every if own.codec_context]) < len(every):
+            warnings.warn(f"{source.name}: a sound track of unknown kind is left out", stacklevel=1)
+        if codec is None:
             self._container.close()
-            raise ValueError(f"a {path.suffix} file cannot hold this video and its sound: try .mkv")
+            raise ValueError(f"a {path.suffix} file cannot hold this video: try .mp4 or .mkv")
         self._stream: Any = self._container.add_stream(codec, source.rate, _CODECS[codec])
-        self._sounds = {own.index: self._container.add_stream_from_template(own) for own in sounds}
+        self._sounds = {own.index: self._add_sound(own, supported) for own in sounds}
         source.on_sound = self._copy_sound
+
+    def _add_sound(self, sound: Any, supported: set[str]) -> tuple[Any, bool]:
+        """The new stream, and whether the container makes it necessary to encode it anew."""
+        if sound.codec_context.codec.canonical_name in supported:
+            return self._container.add_stream_from_template(sound), False
+        codec, layout = (
+            "aac" if "aac" in supported else "libopus",
+            "stereo" if sound.channels > 1 else "mono",
+        )
+        return self._container.add_stream(codec, 48_000, layout=layout), True
 
     def write(self, frame: Frame) -> None:
         if not self._started:
@@ -79,9 +93,15 @@ class VideoWriter:
         # The file's header needs the size of the first frame.
         if not self._started:
             self._waiting.append(packet)
-        elif packet.size:
-            packet.stream = self._sounds[packet.stream.index]
-            self._container.mux(packet)
+        elif packet.size and packet.stream.index in self._sounds:
+            stream, anew = self._sounds[packet.stream.index]
+            if anew:
+                self._container.mux(
+                    [own for part in packet.decode() for own in stream.encode(part)]
+                )
+            else:
+                packet.stream = stream
+                self._container.mux(packet)
 
     def __enter__(self) -> Self:
         return self
@@ -90,3 +110,5 @@ class VideoWriter:
         with self._container:
             if self._started:
                 self._encode(None)
+                for stream in (stream for stream, anew in self._sounds.values() if anew):
+                    self._container.mux(stream.encode())

@@ -1,7 +1,7 @@
-//! The detection engine, in the order that a picture passes through it:
-//! [`image`], [`channels`], [`pyramid`], [`cascade`], [`net`], [`merge`]. [`acf`] and [`funnel`]
-//! compose those stages, [`detector`] is the front of both, [`model`] reads their files, and
-//! [`train`] holds the inner loops of training.
+//! The detection engine. A picture passes through [`image`]; then [`channels`] and [`pyramid`], or
+//! [`hog`]; then [`cascade`] and [`net`], or a mixture of parts; then [`merge`] and [`landmarks`].
+//! [`acf`], [`funnel`] and [`cdpm`] compose those stages, [`detector`] is the front of all three,
+//! [`model`] reads their files, and [`train`] holds the inner loops of training.
 
 pub mod acf;
 pub mod cascade;

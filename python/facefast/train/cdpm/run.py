@@ -1,260 +1,70 @@
-"""The order of training: roots, parts, rounds of data-mining, and the cascade (section 3.2.2)."""
+"""Trains a mixture, and makes a cascade of it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import safetensors.numpy
-from numpy.typing import NDArray
 
-from facefast._native import Model
 from facefast.datasets.photo import Floats
-from facefast.evaluate import average_precision
 from facefast.train.cdpm.boxes import fit_boxes
 from facefast.train.cdpm.cascade import eigenspace, learn_limits, part_order
-from facefast.train.cdpm.examples import Examples
-from facefast.train.cdpm.mixture import HOG_ONE, REDUCED, VALUES, Mixture
-from facefast.train.cdpm.negatives import mine
-from facefast.train.cdpm.parts import with_parts
-from facefast.train.cdpm.positives import Positives
-from facefast.train.cdpm.recipe import Cascade, CdpmRecipe
+from facefast.train.cdpm.mixture import VALUES, Mixture
+from facefast.train.cdpm.recipe import CdpmRecipe
 from facefast.train.cdpm.svm import Cache
-from facefast.train.checkpoints import checkpoint_path, save_checkpoint
+from facefast.train.cdpm.trainer import FEW, MANY, MINING, Trainer
 from facefast.train.corpus import Corpus
 from facefast.train.draft import Draft
-from facefast.train.recipe import Merging
 from facefast.train.views import mean_face
-
-# Mining and validation have a cascade of their own, so that the recipe's can change without
-# training again.
-_MINING = Cascade(threshold=-1.002, miss_rate=0.15)
-_MERGING = Merging(reranking="none")
-_LEARNING = {"seed", "geometry", "components", "positives", "negatives", "svm"}
-# The faces that set a cascade's limits: during training, and at the end.
-_FEW, _MANY = 2000, 12_000
 
 
 def train_cdpm(recipe: CdpmRecipe, corpus: Corpus, checkpoints: Path) -> Draft:
     trainer = Trainer(recipe, corpus)
-    return trainer.finish(trainer.learn(checkpoints))
+    return _finish(trainer, trainer.learn(checkpoints))
 
 
-class Trainer:
-    def __init__(self, recipe: CdpmRecipe, corpus: Corpus) -> None:
-        self.recipe, self.corpus, self.rng = recipe, corpus, np.random.default_rng(recipe.seed)
-        self.positives = Positives.draw(corpus, recipe, self.rng)
-        self.order = self.rng.permutation(len(self.positives))
-        self.views = [
-            mean_face(self.positives.faces[self.positives.view == i], 0)
-            for i in range(len(recipe.components))
-        ]
-        shape = (len(self.views), recipe.geometry.rows * recipe.geometry.columns, VALUES)
-        self.basis: Floats = np.zeros((VALUES, REDUCED), np.float32)
-        # Without weights, a face is placed where its label is.
-        blank = Mixture.of_roots(np.zeros(shape, np.float32))
-        self.labelled = self._place(blank, self._sample(_FEW), own_view=True)
-        self.basis = eigenspace([self.labelled])
-        center = np.rint(self.labelled.cells.reshape(-1, VALUES).mean(axis=0)).astype(np.uint8)
-        self.cache = Cache(recipe.svm, center, len(self.positives))
+def _finish(trainer: Trainer, mixture: Mixture) -> Draft:
+    """The cascade. Post-optimisation (section 2.2) takes its eigenspace from the labelled and
+    all latent positives, and not from the easy latent ones alone."""
+    settings, cascade, rows = trainer.recipe.positives, trainer.recipe.cascade, trainer.sample(MANY)
+    faces = trainer.place(mixture, trainer.sample(FEW), False, settings.hard_overlap)
+    easy = faces[faces.overlap >= min(settings.easy_overlap, faces.overlap.max())]
+    trainer.basis = eigenspace([trainer.labelled, faces] if cascade.post_optimization else [easy])
+    geometry = trainer.recipe.geometry
+    mixture = mixture.reordered(part_order(mixture, faces, geometry), geometry)
+    mixture = replace(
+        mixture, tailored=_tailor(trainer, mixture) if cascade.tailored_root else None
+    )
+    faces = trainer.place(mixture, rows, False, settings.hard_overlap)
+    limits = learn_limits(faces, len(trainer.views), cascade.threshold, cascade.miss_rate)
+    boxes = fit_boxes(faces, trainer.positives.boxes[faces.identity], len(trainer.views))
+    draft = trainer.draft(mixture, cascade, limits, boxes)
+    draft.detector["merging"] = trainer.recipe.merging.model_dump()
+    draft.detector["geometry"]["levels_per_octave"] = cascade.levels_per_octave
+    # Faces have changed component since their views were drawn.
+    for index, component in enumerate(draft.detector["components"]):
+        if len(own := faces.identity[faces.component == index]):
+            mean = mean_face(trainer.positives.faces[own], 0)
+            component["yaw"] = mean["yaw"]
+            if component["shape"] and mean["shape"]:
+                component["shape"] = mean["shape"]
+    return draft
 
-    def learn(self, checkpoints: Path) -> Mixture:
-        """The mixture of the round with the best validation AP."""
-        causes = self.recipe.model_dump(include=_LEARNING)
-        del causes["svm"]["min_rounds"], causes["svm"]["max_rounds"]
-        settings, rounds, precisions = self.recipe.svm, list[Mixture](), list[float]()
 
-        def path(round_: int) -> Path:
-            return checkpoint_path(checkpoints, f"round{round_}", self.corpus.fingerprint, causes)
-
-        # The support vectors are large, so only those of the last round are kept.
-        def support(round_: int) -> Path:
-            return path(round_).with_suffix(".support")
-
-        while len(rounds) < settings.max_rounds:
-            round_ = len(rounds) + 1
-            if not path(round_).exists():
-                self.rng = np.random.default_rng([self.recipe.seed, round_])
-                if rounds and not self.cache.negatives:
-                    self.cache.restore(safetensors.numpy.load_file(support(round_ - 1)))
-                mixture = self._round(rounds[-1] if rounds else self._start(), round_)
-                saved = vars(mixture) | {"precision": np.array([self._validate(mixture)])}
-                save_checkpoint(support(round_), self.cache.arrays())
-                save_checkpoint(path(round_), saved)
-                support(round_ - 1).unlink(missing_ok=True)
-            saved = safetensors.numpy.load_file(path(round_))
-            precisions.append(float(saved.pop("precision")[0]))
-            rounds.append(Mixture(**saved))
-            self.corpus.report(f"round {round_}: validation AP {precisions[-1]:.4f}")
-            if round_ >= settings.min_rounds and precisions[-1] <= max(precisions[:-1], default=0):
-                break
-        return rounds[int(np.argmax(precisions))]
-
-    def _start(self) -> Mixture:
-        """Roots from the easy positives of their own views, and parts from the roots."""
-        labelled, count = self.labelled, len(self.views)
-        cells = labelled.cells.reshape(len(labelled), -1, VALUES)
-        own = [cells[labelled.component == i] for i in range(count)]
-        means = np.array([part.sum(axis=0) / (len(part) + 1) for part in own])
-        roots = (means - means.mean(axis=1, keepdims=True)) / HOG_ONE
-        mixture = self._normalized(Mixture.of_roots(roots.astype(np.float32)))
-        blank, easy = Mixture.of_roots(0 * mixture.filters), self._sample(_MANY)
-        for latent in (False, True):
-            self.cache.forget(easy)
-            self.cache.add(self._place(mixture if latent else blank, easy, own_view=True))
-            mixture = self._bootstrap(mixture, own_view=True)
-        mixture = with_parts(self._normalized(mixture), self.recipe.geometry, self.rng)
-        self.cache = Cache(self.recipe.svm, self.cache.center, len(self.positives))
-        return self._normalized(mixture)
-
-    def _round(self, mixture: Mixture, round_: int) -> Mixture:
-        """Easy positives, hard positives and hard negatives. Only in the first round must a face
-        stay with the component of its view."""
-        settings, own_view = self.recipe.positives, round_ == 1
-        self.cache.positives = []
-        faces = self._place(mixture, self._sample(None), own_view, settings.hard_overlap)
-        least = float(np.quantile(faces.score, settings.outliers))
-        easy = (faces.overlap >= settings.easy_overlap) & (faces.score >= least)
-        hard, used = faces.identity[~easy], int(easy.sum())
-        self.cache.add(faces[easy])
-        del faces
-        if len(hard):
-            mixture = self.cache.solve(mixture) if self.cache.negatives else mixture
-            faces = self._place(mixture, hard, own_view, settings.hard_overlap)
-            outliers = int(settings.outliers * (used + len(hard)))
-            if len(faces := faces[np.sort(np.argsort(faces.score, kind="stable")[outliers:])]):
-                self.cache.add(faces)
-            used += len(faces)
-        mixture = self.cache.solve(mixture) if self.cache.negatives else mixture
-        mixture = self._bootstrap(mixture, own_view)
-        self.corpus.report(
-            f"round {round_}: {used / len(self.positives):.1%} of the positives in use, "
-            f"{easy.mean():.1%} easy; {self.cache.support_vectors()} support vectors"
-        )
-        return mixture
-
-    def _bootstrap(self, mixture: Mixture, own_view: bool) -> Mixture:
-        """Fills the cache with hard negatives and solves, until the photos run out."""
-        settings = self.recipe.negatives
-        training = self.rng.permutation(np.flatnonzero(~self.corpus.held_out))
-        photos: Iterator[int] = iter(training[: settings.photos].tolist())
-        for _ in range(settings.refills if mixture.parts else -(-settings.refills // 2)):
-            faces = self._place(mixture, self._sample(_FEW), own_view)
-            model = self._model(mixture, _MINING, faces, settings.levels_per_octave)
-            if (negatives := mine(self.corpus, photos, model, self.recipe, self.rng)) is None:
-                break
-            self.cache.add(negatives)
-            mixture = self.cache.solve(mixture)
-        return mixture
-
-    def _sample(self, count: int | None) -> NDArray[np.intp]:
-        return np.sort(self.order[:count])
-
-    def _place(
-        self, mixture: Mixture, rows: NDArray[np.intp], own_view: bool, overlap: float | None = None
-    ) -> Examples:
-        model = self.draft(mixture, _MINING).model()
-        overlap = overlap or self.recipe.positives.easy_overlap
-        return self.positives.place(model, rows, overlap, own_view)
-
-    def _normalized(self, mixture: Mixture) -> Mixture:
-        faces = self._place(mixture, self._sample(_FEW), own_view=True)
-        return mixture.normalized(faces.component, faces.score)
-
-    def _model(self, mixture: Mixture, cascade: Cascade, faces: Examples, levels: int) -> Model:
-        limits = learn_limits(faces, len(self.views), cascade.threshold, cascade.miss_rate)
-        draft = self.draft(mixture, cascade, limits)
-        draft.detector["geometry"]["levels_per_octave"] = levels
-        return draft.model()
-
-    def _validate(self, mixture: Mixture) -> float:
-        faces, geometry = self._place(mixture, self._sample(_FEW), False), self.recipe.geometry
-        model = self._model(mixture, _MINING, faces, geometry.levels_per_octave)
-        return average_precision(
-            (photo.from_height(geometry.face_height), found[:, :4], found[:, 4])
-            for photo, found in self.corpus.search_held_out("validating", model)
-        )
-
-    def finish(self, mixture: Mixture) -> Draft:
-        """The cascade. Post-optimisation (section 2.2) takes its eigenspace from the labelled and
-        all latent positives, and not from the easy latent ones alone."""
-        settings, cascade, rows = self.recipe.positives, self.recipe.cascade, self._sample(_MANY)
-        faces = self._place(mixture, self._sample(_FEW), False, settings.hard_overlap)
-        easy = faces[faces.overlap >= min(settings.easy_overlap, faces.overlap.max())]
-        self.basis = eigenspace([self.labelled, faces] if cascade.post_optimization else [easy])
-        geometry = self.recipe.geometry
-        mixture = mixture.reordered(part_order(mixture, faces, geometry), geometry)
-        mixture = replace(
-            mixture, tailored=self._tailor(mixture) if cascade.tailored_root else None
-        )
-        faces = self._place(mixture, rows, False, settings.hard_overlap)
-        limits = learn_limits(faces, len(self.views), cascade.threshold, cascade.miss_rate)
-        boxes = fit_boxes(faces, self.positives.boxes[faces.identity], len(self.views))
-        draft = self.draft(mixture, cascade, limits, boxes)
-        draft.detector["merging"] = self.recipe.merging.model_dump()
-        draft.detector["geometry"]["levels_per_octave"] = cascade.levels_per_octave
-        # Faces have changed component since their views were drawn.
-        for index, component in enumerate(draft.detector["components"]):
-            if len(own := faces.identity[faces.component == index]):
-                mean = mean_face(self.positives.faces[own], 0)
-                component.update(yaw=mean["yaw"], shape=mean["shape"] or component["shape"])
-                component["shape"] = component["shape"] if self._has_points() else []
-        return draft
-
-    def _tailor(self, mixture: Mixture) -> Floats:
-        """Roots that find, by themselves, the places where the whole mixture puts the faces."""
-        self.rng = np.random.default_rng([self.recipe.seed, 0])
-        root = self.recipe.geometry.rows * self.recipe.geometry.columns
-        faces = self._place(
-            mixture, self._sample(2 * _MANY), False, self.recipe.positives.hard_overlap
-        )
-        faces = faces[faces.score >= min(_MINING.threshold, np.median(faces.score))]
-        self.cache = Cache(self.recipe.svm, self.cache.center, len(self.positives))
-        self.cache.add(
-            replace(faces, cells=faces.cells[:, : root * VALUES].copy(), shifts=faces.shifts[:, :0])
-        )
-        roots = self._normalized(Mixture.of_roots(mixture.filters[:, :root]))
-        for _ in range(2):
-            roots = self._bootstrap(roots, own_view=False)
-        return roots.filters
-
-    def _has_points(self) -> bool:
-        return all(view["shape"] for view in self.views)
-
-    def draft(
-        self,
-        mixture: Mixture,
-        cascade: Cascade,
-        limits: NDArray[Any] | None = None,
-        boxes: Floats | None = None,
-    ) -> Draft:
-        recipe, unit = self.recipe, mixture.unit
-        components = [
-            {
-                "yaw": view["yaw"],
-                "frontal": own.frontal,
-                "aspect": view["adjustment"]["width"],
-                "bias": round(float(bias) * unit),
-                "shape": view["shape"] if self._has_points() else [],
-                "styles": {},
-            }
-            for view, own, bias in zip(self.views, recipe.components, mixture.bias, strict=True)
-        ]
-        detector = {
-            "min_size": recipe.min_size or recipe.geometry.face_height,
-            "geometry": recipe.geometry.model_dump() | {"parts": mixture.parts},
-            "components": components,
-            "unit": unit,
-            "threshold": cascade.threshold,
-            "dense": not cascade.enabled,
-            "tailored_root": mixture.tailored is not None,
-            "merging": _MERGING.model_dump(),
-        }
-        arrays, styles = (
-            mixture.arrays(self.basis, limits, boxes),
-            [c["styles"] for c in components],
-        )
-        return Draft(recipe, self.corpus, detector, arrays, styles, mirrored=False)
+def _tailor(trainer: Trainer, mixture: Mixture) -> Floats:
+    """Roots that find, by themselves, the places where the whole mixture puts the faces."""
+    trainer.rng = np.random.default_rng([trainer.recipe.seed, 0])
+    root = trainer.recipe.geometry.rows * trainer.recipe.geometry.columns
+    faces = trainer.place(
+        mixture, trainer.sample(2 * MANY), False, trainer.recipe.positives.hard_overlap
+    )
+    faces = faces[faces.score >= min(MINING.threshold, np.median(faces.score))]
+    trainer.cache = Cache(trainer.recipe.svm, trainer.cache.center, len(trainer.positives))
+    trainer.cache.add(
+        replace(faces, cells=faces.cells[:, : root * VALUES].copy(), shifts=faces.shifts[:, :0])
+    )
+    roots = trainer.normalized(Mixture.of_roots(mixture.filters[:, :root]))
+    for _ in range(2):
+        roots = trainer.bootstrap(roots, own_view=False)
+    return roots.filters
