@@ -35,7 +35,7 @@ def main(results, output):
     curve("facefast, the papers' detectors", measured("acf", "cdpm"), "s", "C2")
     haar = runs["test_peers[fddb]"]["haar_ms"] / runs["test_peers[fddb]"]["dlib_ms"]
     shrunk = {f"{scale:.0%}": point for scale, point in YUNET_BY_SCALE.items()}
-    curve("YuNet on shrunk pictures (reference figures)", shrunk, "o-", "C1", (8, -14))
+    curve("YuNet, shrunk (reference figures)", shrunk, "o-", "C1", (8, -14))
     curve(
         None,
         {"dlib HOG": (1 / YUNET, DLIB_RATE), "OpenCV Haar": (haar / YUNET, HAAR_RATE)},
@@ -52,7 +52,7 @@ def main(results, output):
     axes.set_xticks(ticks, map(str, ticks))
     axes.set_xlabel(f"Time on one thread, as a share of YuNet's (taken as {YUNET} of dlib's)")
     axes.grid(alpha=0.3)
-    axes.legend(loc="center right", fontsize=9)
+    axes.legend(loc="lower left", fontsize=9)
     figure.savefig(output, dpi=110)
 
 

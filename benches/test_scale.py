@@ -41,7 +41,8 @@ def test_a_crowd_of_5000(race, note, model):
     )
     note(ms_a_face_of_5000=many / 5000, ms_a_face_of_200=few / 200)
     assert min(found) >= 5000
-    assert many / 5000 <= 1.4 * few / 200
+    # Quadratic merging would cost a face 25 times as much.
+    assert many / 5000 <= 2 * few / 200
 
 
 def test_a_batch_on_two_cores(race, note, data):

@@ -18,7 +18,7 @@ Method = Literal["blur", "pixelate", "fill"]
 METHODS = ["blur", "pixelate", "fill"]
 
 # A missed face is the harm, so hiding searches harder and believes more than detection does.
-MODEL, THRESHOLD, MARGIN = "accurate", 0.1, 0.4
+MODEL, THRESHOLD, MARGIN = "accurate", 0.1, 0.5
 
 # Whatever its size, a region keeps no more than the mean colours of so many blocks across and
 # down. Nothing finer is left to undo.

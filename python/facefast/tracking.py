@@ -16,7 +16,7 @@ from facefast.faces import Faces
 from facefast.image import ImageLike, Pixels, is_array, load
 
 # A look near a track covers this many face heights on each side of its box, and these sizes.
-_REACH, _SIZES = 0.6, (0.7, 1.4)
+_REACH, _SIZES = 0.45, (0.72, 1.35)
 # A look costs about as much as searching this many pixels of a frame.
 _LOOK_PIXELS = 40_000
 # A known face needs only this share of the threshold, and this overlap with where it should be.
@@ -69,7 +69,7 @@ class Tracker:
         self,
         model: str | os.PathLike[str] = "default",
         *,
-        every: int = 10,
+        every: int = 12,
         patience: int = 10,
         **options: Unpack[Options],
     ) -> None:

@@ -18,7 +18,7 @@ def register(parser: ArgumentParser) -> None:
     add("-o", "--output", type=Path, metavar="FILE", help="a .jsonl, .csv or .json (COCO) file")
     add("--format", choices=list(WRITERS), help="by default as FILE's suffix says, or jsonl")
     add("--draw", type=Path, metavar="FOLDER", help="save copies there with the faces marked")
-    add("--every", type=int, metavar="N", help="in a video, search every Nth frame whole (10)")
+    add("--every", type=int, metavar="N", help="in a video, search every Nth frame whole (12)")
     add("--scheduler", metavar="ADDRESS", help="work on the photos on this Dask cluster")
     add_switches(parser, "earlier results and drawings")
     add_detector(parser, "default", 0.5)

@@ -54,14 +54,14 @@ class _Annotation(BaseModel):
 
 
 class _Category(BaseModel):
-    id: Id
-    name: str
+    id: Id | None = None
+    name: str | None = None
 
 
 class _Coco(BaseModel):
     images: list[_Image]
     annotations: list[_Annotation]
-    categories: list[_Category] = []
+    categories: list[_Category] | None = None
 
 
 def read_coco(
@@ -81,8 +81,8 @@ def read_coco(
         raise DatasetError(f"{path}: {explain(error)}") from None
     except ValueError as error:
         raise DatasetError(f"{path}: not JSON: {error}") from None
-    names = {category.id: category.name for category in coco.categories}
-    kinds = [names.get(own.category_id or "", str(own.category_id)) for own in coco.annotations]
+    names = {category.id: category.name for category in coco.categories or []}
+    kinds = [names.get(own.category_id) or str(own.category_id) for own in coco.annotations]
     faces, known = face_classes(path, kinds, classes), {image.id for image in coco.images}
     if len(known) < len(coco.images):
         raise DatasetError(f"{path}: two images have the same id")

@@ -38,7 +38,7 @@ def detect_files(
     model: str | os.PathLike[str] = "default",
     format: str | None = None,
     draw: str | os.PathLike[str] | None = None,
-    every: int = 10,
+    every: int = 12,
     overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
