@@ -82,10 +82,12 @@ def test_a_blurred_clip_keeps_its_sound_timing_and_rotation(
 def test_sound_that_the_container_cannot_hold_is_encoded_anew(astronaut):
     write_clip("clip.mp4", [frame for frame, _ in scene(astronaut, len(TIMES))], TIMES)
     assert main(["blur", "clip.mp4", "-o", "copy.webm", "--model", "fast"]) == 0
-    with av.open("copy.webm") as file:
-        samples = np.hstack([frame.to_ndarray()[0] for frame in file.decode(audio=0)])
-    assert len(samples) == pytest.approx(48 * TIMES[-1], abs=3000)
-    assert samples.std() == pytest.approx(0.5**0.5, abs=0.05)
+    sounds = []
+    for name in ("clip.mp4", "copy.webm"):
+        with av.open(name) as file:
+            sounds.append(np.hstack([frame.to_ndarray()[0] for frame in file.decode(audio=0)]))
+    assert len(sounds[1]) == pytest.approx(len(sounds[0]), abs=2000)
+    assert sounds[1].std() == pytest.approx(sounds[0].std(), abs=0.03)
 
 
 def test_a_blur_never_flickers_off(astronaut):

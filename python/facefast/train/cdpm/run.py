@@ -59,7 +59,7 @@ def _tailor(trainer: Trainer, mixture: Mixture) -> Floats:
     faces = trainer.place(
         mixture, trainer.sample(2 * MANY), False, trainer.recipe.positives.hard_overlap
     )
-    faces = faces[faces.score >= min(MINING.threshold, np.median(faces.score))]
+    faces = faces[faces.score >= min(MINING.threshold, float(np.median(faces.score)))]
     trainer.cache = Cache(trainer.recipe.svm, trainer.cache.center, len(trainer.positives))
     trainer.cache.add(
         replace(faces, cells=faces.cells[:, : root * VALUES].copy(), shifts=faces.shifts[:, :0])
