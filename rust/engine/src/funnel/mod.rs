@@ -13,8 +13,7 @@ use crate::acf::{Scan, Scanner, ViewSpec};
 use crate::detector::{Calibration, Face, Styles};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
-use crate::geometry::Rect;
-use crate::image::{Image, Mipmap};
+use crate::image::{Image, Mipmap, Patch};
 use crate::merge::Candidate;
 use crate::model::ModelFile;
 use crate::net::{Net, NetSpec};
@@ -160,7 +159,7 @@ impl Funnel {
         for guess in guesses.iter_mut().filter(|guess| guess.score < look.settled) {
             let from = Guess { size: guess.size.map(|length| length * look.zoom), ..*guess };
             let map = from.frame(look.mirrored).square(self.context, crop.side);
-            stage("crops", || crop.read(exec.isa, picture, &map, 1.0, &Rect::EVERYWHERE));
+            stage("crops", || crop.read(exec.isa, picture, &Patch::sharp(map)));
             let outputs = stage("nets", || {
                 net.run(exec.isa, &mut scratch, |input| crop.standardize(exec.isa, input))
             });

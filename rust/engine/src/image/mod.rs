@@ -4,14 +4,16 @@ mod mipmap;
 mod planes;
 mod resample;
 pub(crate) mod ring;
+mod warp;
 
 pub use mipmap::Mipmap;
 pub use planes::{Band, Planes};
 pub use resample::{Axis, Resampler};
+pub use warp::{Patch, Warper};
 
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
-use crate::simd::dispatch;
+use crate::simd::{dispatch, prefetch};
 
 /// The most pixels in a picture, also after it is enlarged to find small faces.
 pub const MAX_PIXELS: usize = 250_000_000;
@@ -67,6 +69,21 @@ impl<'a> Image<'a> {
         }
     }
 
+    /// Replaces each pixel's number, counted row by row, with the same bytes and any fourth.
+    #[inline(always)]
+    pub fn look_up(&self, numbers: &mut [u32]) {
+        let colored = if self.layout == Layout::Gray { &[] } else { self.pixels };
+        for number in numbers {
+            let at = *number as usize;
+            *number = if let Some(bytes) = colored.get(3 * at..3 * at + 4) {
+                u32::from_le_bytes(bytes.try_into().expect("these are four bytes"))
+            } else {
+                let [a, b, c] = self.pixel(at, 0);
+                u32::from_le_bytes([a, b, c, 0])
+            };
+        }
+    }
+
     /// Red, green and blue planes if `color`, and otherwise one grey plane.
     pub fn to_planes(&self, color: bool, exec: Exec) -> Planes {
         let mut planes = Planes::new(self.width, self.height, if color { 3 } else { 1 });
@@ -82,6 +99,7 @@ impl<'a> Image<'a> {
     fn split_row(&self, y: usize, band: &mut Band) {
         let bytes = self.width * self.depth();
         let source = &self.pixels[y * bytes..][..bytes];
+        prefetch(self.pixels.get((y + 2) * bytes..(y + 3) * bytes).unwrap_or_default());
         let pixels = source.as_chunks::<3>().0;
         let mut rows = band.planes_mut(y);
         match (self.layout, rows.next(), rows.next(), rows.next()) {
@@ -97,8 +115,8 @@ impl<'a> Image<'a> {
             }
             (_, gray, ..) => {
                 for (&[r, g, b], gray) in pixels.iter().zip(gray.unwrap_or_default()) {
-                    let sides = (u16::from(r) + u16::from(b)).div_ceil(2);
-                    *gray = (sides + u16::from(g)).div_ceil(2) as u8;
+                    let mean = |a: u8, b: u8| ((u16::from(a) + u16::from(b) + 1) >> 1) as u8;
+                    *gray = mean(mean(r, b), g);
                 }
             }
         }

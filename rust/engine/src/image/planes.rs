@@ -17,10 +17,16 @@ pub struct Planes {
 }
 
 impl Planes {
-    /// Planes with arbitrary contents.
+    /// Planes with arbitrary contents. A spare row follows the last, for kernels to read.
     pub fn new(width: usize, height: usize, count: usize) -> Self {
         let stride = Self::stride_for(width);
-        Self { data: take_buffer(stride * height * count), width, height, count, stride }
+        Self { data: take_buffer(stride * (height + 1) * count), width, height, count, stride }
+    }
+
+    /// The first rows alone. The memory stays, so planes of many heights can take turns in one buffer.
+    pub fn top(mut self, height: usize) -> Self {
+        self.height = self.height.min(height);
+        self
     }
 
     /// The distance in bytes from a row of one plane to the same row of the next.
@@ -54,6 +60,12 @@ impl Planes {
     #[inline(always)]
     pub fn row(&self, y: usize, plane: usize) -> &[u8] {
         &self.data[(y * self.count + plane) * self.stride..][..self.stride]
+    }
+
+    /// Row `y` of each plane.
+    #[inline(always)]
+    pub fn planes(&self, y: usize) -> impl Iterator<Item = &[u8]> {
+        (0..self.count).map(move |plane| self.row(y, plane))
     }
 
     /// All rows, for writing.
@@ -98,7 +110,7 @@ impl Band<'_> {
     #[inline(always)]
     pub fn planes_mut(&mut self, y: usize) -> impl Iterator<Item = &mut [u8]> {
         let size = self.count * self.stride;
-        self.data[(y - self.rows.start) * size..][..size].chunks_exact_mut(self.stride)
+        self.data[(y - self.rows.start) * size..][..size].chunks_mut(self.stride)
     }
 }
 

@@ -66,33 +66,49 @@ impl<'a> Resampler<'a> {
     /// Fills `band`, from its plane `first_plane` on. Each plane is multiplied by its gain, which
     /// must be below 2, and held to `ceiling`.
     pub fn write(&self, isa: Isa, gains: &[f32], ceiling: u8, band: &mut Band, first_plane: usize) {
-        dispatch!(isa, simd => for y in band.rows() {
-            let (above, weight) = self.ys.locate(y, self.source.height());
-            let below = above + usize::from(weight > 0);
-            for (plane, gain) in gains.iter().enumerate() {
-                let rows = [self.source.row(above, plane), self.source.row(below, plane)];
-                let gain = (gain * 256.0) as i16;
-                let weights = [i16::from(64 - weight) * gain, i16::from(weight) * gain];
-                self.blend(simd, rows, weights, ceiling, band.row_mut(y, first_plane + plane));
-            }
-        });
+        dispatch!(isa, simd => self.blend(simd, gains, ceiling, band, first_plane));
     }
 
     #[inline(always)]
     fn blend<S: Simd>(
         &self,
         s: S,
-        rows: [&[u8]; 2],
-        weights: [i16; 2],
+        gains: &[f32],
         ceiling: u8,
-        out: &mut [u8],
+        band: &mut Band,
+        first_plane: usize,
     ) {
-        let (upper, lower) = (s.splat(weights[0]), s.splat(weights[1]));
+        let (source, blocks, ys) = (self.source, &self.blocks[..], self.ys);
         let (half, ceiling) = (s.splat(16), s.splat(ceiling.into()));
-        for (block, out) in self.blocks.iter().zip(vectors_mut(out, self.blocks.len())) {
-            let above = s.mul_q15(block.read(s, rows[0]), upper);
-            let below = s.mul_q15(block.read(s, rows[1]), lower);
-            s.store_bytes(s.min(s.shr::<5>(s.add(s.add(above, below), half)), ceiling), out);
+        let gains: Vec<i16> = gains.iter().map(|gain| (gain * 256.0) as i16).collect();
+        for y in band.rows() {
+            let (above, weight) = ys.locate(y, source.height());
+            let rows = source.planes(above).zip(source.planes(above + usize::from(weight > 0)));
+            for (((above, below), out), gain) in
+                rows.zip(band.planes_mut(y).skip(first_plane)).zip(&gains)
+            {
+                let (upper, lower) =
+                    (s.splat(i16::from(64 - weight) * gain), s.splat(i16::from(weight) * gain));
+                let outputs = blocks.iter().zip(vectors_mut(out, blocks.len()));
+                let finish = |sum: S::V, out| {
+                    s.store_bytes(s.min(s.shr::<5>(s.add(sum, half)), ceiling), out)
+                };
+                if weight == 0 {
+                    for (block, out) in outputs {
+                        finish(s.mul_q15(block.read(s, above), upper), out);
+                    }
+                    continue;
+                }
+                for (block, out) in outputs {
+                    finish(
+                        s.add(
+                            s.mul_q15(block.read(s, above), upper),
+                            s.mul_q15(block.read(s, below), lower),
+                        ),
+                        out,
+                    );
+                }
+            }
         }
     }
 }

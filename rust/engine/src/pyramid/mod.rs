@@ -74,7 +74,9 @@ impl Computed {
         isa: Isa,
     ) -> Planes {
         let (width, height) = (columns.len() + spec.cells().0 - 1, rows.len() + spec.cells().1 - 1);
-        let mut tile = Planes::new(TILE_WIDTH, height, spec.channels.count() + 1);
+        let mut tile =
+            Planes::new(TILE_WIDTH, TILE_WINDOWS.1 + spec.cells().1, spec.channels.count() + 1)
+                .top(height);
         for y in 0..rows.len() {
             tile.whole().row_mut(y, spec.channels.count())[..columns.len()].fill(0);
         }

@@ -78,6 +78,18 @@ macro_rules! dispatch {
 }
 pub(crate) use dispatch;
 
+/// Asks for memory that will soon be read.
+#[inline(always)]
+pub fn prefetch(bytes: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in bytes.chunks(64) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 has the instruction, and it reads nothing that a program can see.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) };
+    }
+    let _ = bytes;
+}
+
 /// The first `count` vectors of a row, in a form that indexes without bounds checks.
 #[inline(always)]
 pub fn vectors<T, const N: usize>(row: &[T], count: usize) -> &[[T; N]] {

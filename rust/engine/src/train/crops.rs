@@ -5,8 +5,8 @@ use fastrand::Rng;
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::funnel::crop::Crop;
-use crate::geometry::{Affine, Rect};
-use crate::image::{Image, Mipmap};
+use crate::geometry::Affine;
+use crate::image::{Image, Mipmap, Patch};
 use crate::net::MAX_SIDE;
 use crate::simd::Isa;
 
@@ -21,7 +21,11 @@ pub fn crops(
     side: usize,
     color: bool,
 ) -> Result<Vec<u8>> {
-    ensure!((4..=MAX_SIDE).contains(&side), Input, "a net's side must be 4 to {MAX_SIDE}");
+    ensure!(
+        (4..=MAX_SIDE).contains(&side) && side.is_multiple_of(2),
+        Input,
+        "a net's side must be even, from 4 to {MAX_SIDE}"
+    );
     ensure!(samples.as_flattened().iter().all(|v| v.abs() <= 1e8), Input, "a crop is out of range");
     let exec = Exec::serial();
     let picture = (image, &Mipmap::new(image.to_planes(false, exec), exec));
@@ -34,7 +38,11 @@ pub fn crops(
         let &[cover @ .., seed] = rest;
         let mut rng = Rng::with_seed(seed as u64);
         let map = Affine::turned([x, y], height, roll, stretch).square(context, side);
-        crop.read(exec.isa, picture, &map, coarseness, &[x0, y0, x1, y1].into());
+        crop.read(
+            exec.isa,
+            picture,
+            &Patch { map, blur: coarseness, bounds: [x0, y0, x1, y1].into() },
+        );
         if cover[2] > 0.0 {
             let piece = random_piece(exec.isa, picture, map.step(), &crop, &mut rng);
             hide(&mut crop, &piece, cover.map(|length| length / context * side as f32), &mut rng);
@@ -58,7 +66,7 @@ fn random_piece(
     let origin = [picture.0.width(), picture.0.height()].map(|length| rng.f32() * length as f32);
     let map = Affine::turned(origin, step * rng.f32(), 6.3 * rng.f32(), 1.0);
     let mut piece = Crop::new(like.side, !like.colors.is_empty());
-    piece.read(isa, picture, &map, 1.0, &Rect::EVERYWHERE);
+    piece.read(isa, picture, &Patch::sharp(map));
     piece
 }
 
@@ -70,23 +78,25 @@ fn hide(crop: &mut Crop, piece: &Crop, [cx, cy, width, height]: [f32; 4], rng: &
         let (u, v) = ((dx * cos + dy * sin) * 2.0 / width, (dy * cos - dx * sin) * 2.0 / height);
         if u.powi(4) + v.powi(4) < 1.0 {
             crop.gray[i] = piece.gray[i];
-            if let Some(color) = crop.colors.get_mut(i) {
-                *color = piece.colors[i];
+            let block = y / 2 * (crop.side / 2) + x / 2;
+            if let Some(color) = crop.colors.get_mut(block).filter(|_| x % 2 + y % 2 == 0) {
+                *color = piece.colors[block];
             }
         }
     }
 }
 
 /// Multiplies each channel by its gain, and then each one's distance from green by `saturation`.
-fn recolor(colors: &mut [[u8; 3]], gains: [f32; 3], saturation: f32) {
+fn recolor(colors: &mut [u32], gains: [f32; 3], saturation: f32) {
     let (gains, saturation) = (
         gains.map(|gain| (gain.clamp(0.0, 4.0) * 256.0) as i32),
         (saturation.clamp(0.0, 4.0) * 256.0) as i32,
     );
     for color in colors {
-        let lit = [0, 1, 2].map(|i| ((i32::from(color[i]) * gains[i]) >> 8).min(255));
-        *color = lit
+        let lit = [0, 1, 2].map(|i| ((i32::from(color.to_le_bytes()[i]) * gains[i]) >> 8).min(255));
+        let [r, g, b] = lit
             .map(|own| (lit[1] + (((own - lit[1]) * saturation + 128) >> 8)).clamp(0, 255) as u8);
+        *color = u32::from_le_bytes([r, g, b, 0]);
     }
 }
 

@@ -9,7 +9,7 @@ pub mod positives;
 pub mod regression;
 pub mod split;
 pub mod svm;
-pub mod warp;
+pub mod tone;
 
 use crate::image::Planes;
 use crate::pyramid::FeatureSpec;

@@ -3,11 +3,11 @@
 use fastrand::Rng;
 
 use super::copy_window;
-use super::warp::{Tone, warp};
+use super::tone::Tone;
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::geometry::Affine;
-use crate::image::{Image, Mipmap};
+use crate::image::{Image, Mipmap, Patch, Planes, Warper};
 use crate::pyramid::{Computed, FeatureSpec};
 
 /// The numbers that describe one [`Sample`].
@@ -109,7 +109,8 @@ fn render(spec: &FeatureSpec, mipmap: &Mipmap, sample: &Sample, exec: Exec, out:
     let (across, down) =
         ([cos, sin].map(|v| v * step / sample.stretch), [-sin, cos].map(|v| v * step));
     let origin = [0, 1].map(|i| sample.center[i] - before[0] * across[i] - before[1] * down[i]);
-    let mut patch = warp(mipmap, &Affine { origin, across, down }, sample.blur, width, height);
+    let place = Patch { blur: sample.blur, ..Patch::sharp(Affine { origin, across, down }) };
+    let mut patch = cut(mipmap, &place, (width, height), exec);
     sample.tone.apply(&mut patch, &mut rng);
 
     let corner = (f64::from(before[0] - half[0]), f64::from(before[1] - half[1]));
@@ -121,4 +122,16 @@ fn render(spec: &FeatureSpec, mipmap: &Mipmap, sample: &Sample, exec: Exec, out:
         exec.isa,
     );
     copy_window(spec, &tile, false, out);
+}
+
+fn cut(mipmap: &Mipmap, place: &Patch, (width, height): (usize, usize), exec: Exec) -> Planes {
+    let mut patch = Planes::new(width, height, mipmap.full_size().count());
+    let (mut warper, mut pixels) = (Warper::new(), vec![0; width * height]);
+    for plane in 0..patch.count() {
+        warper.read(exec.isa, (mipmap, plane), place, width, &mut pixels);
+        for (y, row) in pixels.chunks_exact(width).enumerate() {
+            patch.whole().row_mut(y, plane)[..width].copy_from_slice(row);
+        }
+    }
+    patch
 }

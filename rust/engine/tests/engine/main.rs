@@ -10,3 +10,4 @@ mod net;
 mod parts;
 mod pyramid;
 mod support;
+mod warp;
