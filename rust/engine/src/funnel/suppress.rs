@@ -35,7 +35,7 @@ impl Suppression {
         let rects: Vec<Rect> = guesses.iter().map(Guess::rect).collect();
         let mut order: Vec<usize> = (0..guesses.len()).collect();
         order.sort_by(|&a, &b| guesses[b].score.total_cmp(&guesses[a].score));
-        let neighbors = Neighbors::new(rects.iter().copied());
+        let neighbors = Neighbors::new(&rects);
         let (mut gone, mut kept) = (vec![false; guesses.len()], Vec::new());
         let least = if self.inside < 1.0 { 0.0 } else { self.overlap };
         for best in order {

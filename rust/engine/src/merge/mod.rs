@@ -59,7 +59,7 @@ impl MergeSpec {
 
     /// One detection for each cluster of candidates, the best first.
     pub fn merge(&self, candidates: &[Candidate]) -> Vec<Merged> {
-        let neighbors = Neighbors::new(candidates.iter().map(|c| c.rect));
+        let neighbors = Neighbors::new(&candidates.iter().map(|c| c.rect).collect::<Vec<_>>());
         let scores = self.reranking.scores(candidates, &neighbors, self.overlap);
         let mut order: Vec<usize> = (0..candidates.len()).collect();
         order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
