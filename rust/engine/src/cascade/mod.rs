@@ -114,19 +114,25 @@ impl SoftCascade {
     }
 }
 
-/// The hits, which must come row by row, that have at most `rivals` better neighbours.
+/// The hits that have at most `rivals` better neighbours. Neighbours are looked up in three rows of
+/// scores, so the hits must come row by row.
 fn thinned(hits: &[Hit], rivals: usize) -> Vec<Hit> {
-    let place = |hit: &&Hit| (hit.y + 1, hit.x + 1);
-    // Where the neighbours start in the rows above, at and below a hit. They only ever move on.
-    let mut starts = [0; 3];
+    // A place holds the row that last wrote it, counted from 2, and that hit's score.
+    let width = hits.iter().map(|hit| hit.x + 3).max().unwrap_or(0);
+    let mut rows = vec![(0_u32, 0); 4 * width];
+    let start = |row: usize, x: usize| row % 4 * width + x;
+    let mut ahead = hits.iter().peekable();
     let stays = |hit: &&Hit| {
+        while let Some(next) = ahead.next_if(|next| next.y <= hit.y + 1) {
+            rows[start(next.y + 2, next.x + 1)] = (next.y as u32 + 2, next.score);
+        }
         let mut better = 0;
-        (hit.y..).zip(&mut starts).all(|(y, start)| {
-            *start += hits[*start..].iter().take_while(|other| place(other) < (y, hit.x)).count();
-            let near = hits[*start..].iter().take_while(|other| place(other) <= (y, hit.x + 2));
-            better += near.filter(|other| other.score > hit.score).count();
-            better <= rivals
-        })
+        for row in hit.y + 1..hit.y + 4 {
+            for &(writer, score) in &rows[start(row, hit.x)..][..3] {
+                better += usize::from((writer == row as u32) & (score > hit.score));
+            }
+        }
+        better <= rivals
     };
     hits.iter().filter(stays).copied().collect()
 }

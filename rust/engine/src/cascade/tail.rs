@@ -3,8 +3,11 @@
 use super::{Hit, Trees};
 use crate::image::Planes;
 
-/// The trees that all windows pass through before any goes on, so that those trees stay in cache.
-const BATCH: usize = 64;
+/// The trees that a window descends side by side, so that their waits for memory overlap.
+const TOGETHER: usize = 6;
+
+/// The groups of trees that all windows pass through before any goes on, and that stay in cache.
+const BATCH: usize = 12;
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -27,20 +30,23 @@ impl Tail {
             offsets: pair.map(&locate),
             threshold: threshold.into(),
         };
-        let nodes: Vec<Node> = trees.features.iter().zip(&trees.thresholds).map(node).collect();
+        let mut nodes: Vec<Node> = trees.features.iter().zip(&trees.thresholds).map(node).collect();
         let reach = nodes
             .iter()
             .flat_map(|node| node.offsets)
             .map(|offset| offset as usize + 1)
             .max()
             .unwrap_or(0);
-        Self {
-            depth: trees.depth,
-            nodes,
-            leaves: trees.leaves.clone(),
-            rejections: trees.rejections.clone(),
-            reach,
-        }
+        // Trees that add nothing fill the last group.
+        let (count, mut leaves, mut rejections) = (
+            trees.count().next_multiple_of(TOGETHER),
+            trees.leaves.clone(),
+            trees.rejections.clone(),
+        );
+        nodes.resize(count * trees.nodes_a_tree(), Node { offsets: [0; 2], threshold: 0 });
+        leaves.resize(count << trees.depth, 0);
+        rejections.resize(count, i32::MIN);
+        Self { depth: trees.depth, nodes, leaves, rejections, reach }
     }
 
     /// Adds the tail's score to each hit, and drops those that it rejects.
@@ -60,25 +66,32 @@ impl Tail {
         tile: &Planes,
         hits: &mut Vec<Hit>,
     ) {
-        let nodes = self.nodes.as_chunks::<NODES>().0.chunks(BATCH);
-        let leaves = self.leaves.as_chunks::<LEAVES>().0.chunks(BATCH);
-        for ((nodes, leaves), rejections) in nodes.zip(leaves).zip(self.rejections.chunks(BATCH)) {
+        let nodes = self.nodes.as_chunks::<NODES>().0.as_chunks::<TOGETHER>().0.chunks(BATCH);
+        let leaves = self.leaves.as_chunks::<LEAVES>().0.as_chunks::<TOGETHER>().0.chunks(BATCH);
+        let rejections = self.rejections.as_chunks::<TOGETHER>().0.chunks(BATCH);
+        for ((nodes, leaves), rejections) in nodes.zip(leaves).zip(rejections) {
             hits.retain_mut(|hit| {
                 let window = &tile.from_row(hit.y)[hit.x..][..self.reach];
                 let mut score = hit.score;
-                for ((nodes, leaves), &rejection) in nodes.iter().zip(leaves).zip(rejections) {
-                    let mut at = 1;
+                for ((nodes, leaves), rejections) in nodes.iter().zip(leaves).zip(rejections) {
+                    let mut at = [1; TOGETHER];
                     for _ in 0..LEAVES.ilog2() {
-                        let node = nodes[at - 1];
-                        // SAFETY: every offset is below `reach`, which is the window's length.
-                        let [a, b] = node
-                            .offsets
-                            .map(|offset| unsafe { *window.get_unchecked(offset as usize) });
-                        at = 2 * at + usize::from(i32::from(a) - i32::from(b) > node.threshold);
+                        for (at, nodes) in at.iter_mut().zip(nodes) {
+                            // SAFETY: a walk is at a node until its last step.
+                            let node = unsafe { nodes.get_unchecked(*at - 1) };
+                            // SAFETY: every offset is below `reach`, which is the window's length.
+                            let read = |offset: u32| {
+                                i32::from(unsafe { *window.get_unchecked(offset as usize) })
+                            };
+                            let difference = read(node.offsets[0]) - read(node.offsets[1]);
+                            *at = 2 * *at + usize::from(difference > node.threshold);
+                        }
                     }
-                    score += i32::from(leaves[at - LEAVES]);
-                    if score < rejection {
-                        return false;
+                    for i in 0..TOGETHER {
+                        score += i32::from(leaves[i][at[i] - LEAVES]);
+                        if score < rejections[i] {
+                            return false;
+                        }
                     }
                 }
                 hit.score = score;

@@ -21,6 +21,7 @@ pub unsafe fn run(conv: &Conv, input: &[u8], output: &mut [[u8; BLOCK]]) {
             ..9 => tiles::<1, 1>(conv, input, output),
             _ if by(2) => tiles::<9, 2>(conv, input, output),
             16.. if by(3) => tiles::<7, 3>(conv, input, output),
+            9 if by(3) => tiles::<3, 3>(conv, input, output),
             _ => tiles::<9, 1>(conv, input, output),
         }
     }
@@ -59,9 +60,13 @@ unsafe fn tile<const P: usize, const B: usize>(
     // SAFETY: the caller vouches for four bytes at every step of every patch, and `output` was cut
     // to the last sum's place. Each transmute is between plain numbers of one size.
     unsafe {
-        let starts: [*const u8; P] =
-            std::array::from_fn(|p| input.as_ptr().add(patches[p] as usize));
-        let biases: [__m512i; B] = std::array::from_fn(|b| std::mem::transmute(blocks[b].biases));
+        let (mut starts, mut biases) = ([input.as_ptr(); P], [zero; B]);
+        for (start, &patch) in starts.iter_mut().zip(patches) {
+            *start = start.add(patch as usize);
+        }
+        for (biases, block) in biases.iter_mut().zip(blocks) {
+            *biases = std::mem::transmute::<[i32; BLOCK], __m512i>(block.biases);
+        }
         let mut sums = [biases; P];
         for (at, &step) in conv.steps.iter().enumerate() {
             for (sums, start) in sums.iter_mut().zip(starts) {
