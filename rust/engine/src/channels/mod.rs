@@ -32,7 +32,7 @@ pub fn compute(spec: &ChannelSpec, scale: Scale, picture: &Planes, exec: Exec) -
     let side = scale.subsampling;
     let mut channels =
         Planes::new(picture.width() / side, picture.height() / side, spec.per_scale());
-    exec.map(channels.bands(exec), |mut band| {
+    channels.fill(exec, 1, |mut band| {
         let mut stages = Stages::new(spec, scale, picture);
         dispatch!(exec.isa, simd => stages.fill(simd, &mut band));
     });

@@ -40,7 +40,7 @@ impl Mipmap {
         let resampler = Resampler::new(source, axis, axis, width);
         let mut resized = Planes::new(width, height, source.count());
         let gains = vec![1.0; source.count()];
-        exec.map(resized.bands(exec), |mut band| {
+        resized.fill(exec, 2, |mut band| {
             resampler.write(exec.isa, &gains, 255, &mut band, 0);
         });
         read(&resized)
@@ -51,7 +51,7 @@ impl Mipmap {
 fn halve(source: &Planes, exec: Exec) -> Planes {
     let mut half = Planes::new(source.width() / 2, source.height() / 2, source.count());
     let count = half.width().div_ceil(LANES);
-    exec.map(half.bands(exec), |mut band| {
+    half.fill(exec, 2, |mut band| {
         dispatch!(exec.isa, s => for y in band.rows() {
             for (plane, out) in band.planes_mut(y).enumerate() {
                 let above = vectors(source.row(2 * y, plane), count);

@@ -87,7 +87,7 @@ impl<'a> Image<'a> {
     /// Red, green and blue planes if `color`, and otherwise one grey plane.
     pub fn to_planes(&self, color: bool, exec: Exec) -> Planes {
         let mut planes = Planes::new(self.width, self.height, if color { 3 } else { 1 });
-        exec.map(planes.bands(exec), |mut band| {
+        planes.fill(exec, 6, |mut band| {
             dispatch!(exec.isa, _simd => for y in band.rows() {
                 self.split_row(y, &mut band);
             });

@@ -73,18 +73,16 @@ impl Planes {
         Band { data: &mut self.data, rows: 0..self.height, count: self.count, stride: self.stride }
     }
 
-    /// All rows, cut into one band for each thread that is worth waking.
-    pub fn bands(&mut self, exec: Exec) -> Vec<Band<'_>> {
-        const BYTES_A_THREAD: usize = 60_000;
+    /// Has all rows written, on the threads that are worth waking, in `shares` bands for each. More
+    /// bands even out a late start, but each may have a cost of its own.
+    pub fn fill(&mut self, exec: Exec, shares: usize, write: impl Fn(Band) + Sync) {
+        const BYTES_A_THREAD: usize = 30_000;
         let (height, count, stride) = (self.height, self.count, self.stride);
-        let parts = (self.width * height * count / BYTES_A_THREAD).clamp(1, exec.threads.max(1));
-        let rows = height.div_ceil(parts).max(1);
+        let exec = exec.at_most(self.width * height * count / BYTES_A_THREAD);
+        let rows = height.div_ceil(if exec.threads > 1 { exec.threads * shares } else { 1 }).max(1);
         let chunks = self.data[..height * count * stride].chunks_mut(rows * count * stride);
-        (0..height)
-            .step_by(rows)
-            .zip(chunks)
-            .map(|(top, data)| Band { data, rows: top..height.min(top + rows), count, stride })
-            .collect()
+        let band = |(top, data)| Band { data, rows: top..height.min(top + rows), count, stride };
+        exec.map((0..height).step_by(rows).zip(chunks).map(band).collect(), write);
     }
 }
 

@@ -3,6 +3,7 @@
 mod boost;
 mod cascade;
 mod channels;
+mod exec;
 mod hog;
 mod merge;
 mod models;

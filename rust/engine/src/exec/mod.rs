@@ -1,0 +1,47 @@
+//! How one call runs: its instruction set, and its share of the process's threads.
+
+mod crew;
+
+use std::sync::Mutex;
+
+use crate::simd::Isa;
+use crew::{Crew, locked};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Exec {
+    pub isa: Isa,
+    /// The most threads to use, the caller's among them.
+    pub threads: usize,
+}
+
+impl Exec {
+    /// The best instruction set, on the calling thread alone.
+    pub fn serial() -> Self {
+        Self { isa: Isa::best(), threads: 1 }
+    }
+
+    /// The same on no more threads than are `useful`, nor than the machine has.
+    pub fn at_most(self, useful: usize) -> Self {
+        let wanted = self.threads.min(useful);
+        let crew = (wanted > 1).then(Crew::get).flatten();
+        Self { threads: crew.map_or(1, |crew| wanted.min(crew.size())), ..self }
+    }
+
+    /// Applies `work` to every item and returns the results in the items' order.
+    pub fn map<T: Send, R: Send>(self, items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+        let helpers = self.at_most(items.len()).threads - 1;
+        let Some(crew) = (helpers > 0).then(Crew::get).flatten() else {
+            return items.into_iter().map(work).collect();
+        };
+        let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
+        let queue = Mutex::new(items.into_iter().zip(&mut results));
+        let next = || locked(&queue).next();
+        crew.share(helpers, &|| {
+            while let Some((item, result)) = next() {
+                *result = Some(work(item));
+            }
+        });
+        drop(queue);
+        results.into_iter().flatten().collect()
+    }
+}
