@@ -17,7 +17,7 @@ for name in models.SHIPPED:
     engine = models.load(name)
     settings = (pixels, False, (engine.min_size, 1e9), 0, False, None)
     first, *others = (engine.detect(*settings, 2, isa) for isa in _native.instruction_sets())
-    assert all(np.array_equal(first, other) for other in others), name
+    assert all(all(map(np.array_equal, first, other)) for other in others), name
 
 command = [sys.executable, "-m", "facefast"]
 subprocess.run([*command, "blur", "portrait.jpg", "-o", "hidden.png"], check=True)

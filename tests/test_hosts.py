@@ -31,8 +31,8 @@ def test_every_instruction_set_and_thread_count_agrees(astronaut, model):
         for isa in _native.instruction_sets()
         for threads in (1, 3)
     )
-    assert len(first) > 0
-    assert all(np.array_equal(first, other) for other in others)
+    for other in others:
+        assert_same(facefast.Faces(*first), facefast.Faces(*other))
 
 
 def test_threads_share_a_detector(astronaut, model):

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Self, final
+from typing import Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,8 @@ NO_FEATURE: int
 SCORE_UNIT: float
 SHAPE_MODES: int
 
+_Floats: TypeAlias = NDArray[np.float32]
+
 class ModelError(ValueError): ...
 
 def instruction_sets() -> list[str]: ...
@@ -67,7 +69,7 @@ class Model:
         isa: str | None = None,
         fitter: Fitter | None = None,
         fit: bool = True,
-    ) -> NDArray[np.float32]: ...
+    ) -> tuple[_Floats, _Floats, _Floats, _Floats, _Floats, NDArray[np.int32], _Floats]: ...
     def profile(self, pixels: NDArray[np.uint8], min_size: float) -> dict[str, float]: ...
     def place(
         self,

@@ -130,7 +130,7 @@ class Detector:
         return self._fitter or models.load_fitter("landmarks")
 
     def _search(self, pixels: Pixels, bgr: bool) -> Faces:
-        table = self._model.detect(
+        columns = self._model.detect(
             pixels,
             bgr,
             (self.min_size, self.max_size),
@@ -142,12 +142,7 @@ class Detector:
             self._loaded_fitter() if self.landmark_count == 68 else None,
             self.fitter is not None,
         )
-        count, parts = len(table), self._model.parts
-        confidence, yaw, roll, view = table[:, 4:8].T.copy()
-        boxes, points = table[:, 8 : 8 + 4 * parts].copy(), table[:, 8 + 4 * parts :].copy()
-        points = points.reshape(count, points.shape[1] // 2, 2)
-        component, boxes = view.astype(np.int32), boxes.reshape(count, parts, 4)
-        return Faces(table[:, :4].copy(), confidence, points, yaw, roll, component, boxes)
+        return Faces(*columns)
 
     def __repr__(self) -> str:
         shown = ("min_size", "max_size", "threshold", "views", "rotations", "style", "threads")

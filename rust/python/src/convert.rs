@@ -5,15 +5,17 @@ use facefast_engine::exec::Exec;
 use facefast_engine::geometry::Rect;
 use facefast_engine::image::{Image, Layout};
 use facefast_engine::simd::Isa;
-use numpy::ndarray::Array2;
+use numpy::ndarray::{Array2, ArrayD};
 use numpy::{
-    Element, IntoPyArray, PyArray2, PyReadonlyArray2, PyReadonlyArrayDyn, PyUntypedArrayMethods,
+    Element, IntoPyArray, PyArray2, PyArrayDyn, PyReadonlyArray2, PyReadonlyArrayDyn,
+    PyUntypedArrayMethods,
 };
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 pub type Pixels<'py> = PyReadonlyArrayDyn<'py, u8>;
 pub type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
+pub type Array<'py, T> = Bound<'py, PyArrayDyn<T>>;
 
 pub trait OrRaise<T> {
     fn or_raise(self) -> PyResult<T>;
@@ -74,4 +76,14 @@ pub fn rects(boxes: &PyReadonlyArray2<f32>) -> PyResult<Vec<Rect>> {
 pub fn matrix<T: Element>(py: Python<'_>, values: Vec<T>, columns: usize) -> Matrix<'_, T> {
     let shape = (values.len() / columns, columns);
     Array2::from_shape_vec(shape, values).expect("the values fill whole rows").into_pyarray(py)
+}
+
+pub fn array<'py, T: Element>(
+    py: Python<'py>,
+    shape: &[usize],
+    values: impl Iterator<Item = T>,
+) -> Array<'py, T> {
+    ArrayD::from_shape_vec(shape, values.collect())
+        .expect("the values fill the shape")
+        .into_pyarray(py)
 }

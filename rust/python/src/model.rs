@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use facefast_engine::cdpm::Cdpm;
-use facefast_engine::detector::{Detector, Kind, Options, Points};
+use facefast_engine::detector::{Detector, Face, Kind, Options, Points};
 use facefast_engine::exec::Exec;
 use facefast_engine::funnel::{Funnel, Guess, OUTPUTS};
 use facefast_engine::landmarks::POINTS;
@@ -17,9 +17,13 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::convert::{self, Matrix, OrRaise, Pixels};
+use crate::convert::{self, Array, Matrix, OrRaise, Pixels, array};
 use crate::fitter::Fitter;
 use crate::latent::{Examples, examples};
+
+type Floats<'py> = Array<'py, f32>;
+type Columns<'py> =
+    (Floats<'py>, Floats<'py>, Floats<'py>, Floats<'py>, Floats<'py>, Array<'py, i32>, Floats<'py>);
 
 #[pyclass(frozen, module = "facefast._native")]
 pub struct Model {
@@ -59,7 +63,7 @@ impl Model {
         self.detector.style_names()
     }
 
-    /// A row for each face: box, confidence, yaw, roll, view, each part's box, and each landmark.
+    /// The fields of `Faces`, in order.
     #[pyo3(signature = (pixels, bgr, sizes, threshold, frontal_only, style, threads, isa = None, fitter = None, fit = true))]
     #[allow(clippy::too_many_arguments)]
     fn detect<'py>(
@@ -74,7 +78,7 @@ impl Model {
         isa: Option<&str>,
         fitter: Option<&Fitter>,
         fit: bool,
-    ) -> PyResult<Matrix<'py, f32>> {
+    ) -> PyResult<Columns<'py>> {
         let (py, image, exec) =
             (pixels.py(), convert::image(&pixels, bgr)?, convert::exec(threads, isa)?);
         let options = Options {
@@ -88,15 +92,25 @@ impl Model {
                 Some(own) => Points::Mean(&own.engine),
             },
         };
-        let mut table = Vec::new();
-        for face in py.detach(|| self.detector.detect(&image, &options, exec)).or_raise()? {
-            table.extend(<[f32; 4]>::from(face.rect));
-            table.extend([face.score, face.yaw, face.roll, face.view as f32]);
-            table.extend(face.parts.into_iter().flat_map(<[f32; 4]>::from));
-            table.extend(face.landmarks.as_flattened());
-        }
-        let points = fitter.map_or(self.detector.landmark_count(), |_| POINTS);
-        Ok(convert::matrix(py, table, 8 + 4 * self.parts() + 2 * points))
+        let faces = py.detach(|| self.detector.detect(&image, &options, exec)).or_raise()?;
+        let (count, points) =
+            (faces.len(), fitter.map_or(self.detector.landmark_count(), |_| POINTS));
+        let column = |value: fn(&Face) -> f32| array(py, &[count], faces.iter().map(value));
+        let parts =
+            faces.iter().flat_map(|face| &face.parts).flat_map(|&part| <[f32; 4]>::from(part));
+        Ok((
+            array(py, &[count, 4], faces.iter().flat_map(|face| <[f32; 4]>::from(face.rect))),
+            column(|face| face.score),
+            array(
+                py,
+                &[count, points, 2],
+                faces.iter().flat_map(|face| &face.landmarks).flatten().copied(),
+            ),
+            column(|face| face.yaw),
+            column(|face| face.roll),
+            array(py, &[count], faces.iter().map(|face| face.view as i32)),
+            array(py, &[count, self.parts(), 4], parts),
+        ))
     }
 
     /// The seconds that each stage of a search takes, on one thread.

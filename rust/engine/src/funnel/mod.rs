@@ -142,10 +142,11 @@ impl Funnel {
         let proposals: Vec<Guess> =
             self.proposer.scan(&pyramid, Scan::default(), exec).into_iter().map(propose).collect();
         let mut guesses = stage("merge", || self.suppression.apply(&proposals));
-        for look in &self.looks {
+        for (index, look) in self.looks.iter().enumerate() {
+            let next = self.looks.get(index + 1).filter(|next| next.net != look.net);
             let batch = guesses.len() / if exec.threads > 1 { BATCHES } else { 1 } + 1;
             exec.map(guesses.chunks_mut(batch.min(64)).collect(), |batch| {
-                self.look(look, (image, &pyramid.mipmap), batch, exec);
+                self.look(look, next, (image, &pyramid.mipmap), batch, exec);
             });
             guesses.retain(|guess| guess.score >= look.threshold);
             guesses = stage("merge", || look.suppression.apply(&guesses));
@@ -153,10 +154,24 @@ impl Funnel {
         Ok(guesses)
     }
 
-    fn look(&self, look: &Look, picture: (&Image, &Mipmap), guesses: &mut [Guess], exec: Exec) {
+    /// `next` is the look that follows, if it needs another net.
+    fn look(
+        &self,
+        look: &Look,
+        next: Option<&Look>,
+        picture: (&Image, &Mipmap),
+        guesses: &mut [Guess],
+        exec: Exec,
+    ) {
         let net = &self.nets[look.net];
         let (mut crop, mut scratch) = (Crop::new(net.spec.side, net.spec.color), net.scratch());
-        for guess in guesses.iter_mut().filter(|guess| guess.score < look.settled) {
+        let count = guesses.len();
+        for (i, guess) in
+            guesses.iter_mut().enumerate().filter(|(_, guess)| guess.score < look.settled)
+        {
+            if let Some(next) = next.filter(|_| exec.threads == 1) {
+                self.nets[next.net].prefetch(i, count);
+            }
             let from = Guess { size: guess.size.map(|length| length * look.zoom), ..*guess };
             let map = from.frame(look.mirrored).square(self.context, crop.side);
             stage("crops", || crop.read(exec.isa, picture, &Patch::sharp(map)));

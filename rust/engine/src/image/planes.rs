@@ -4,12 +4,15 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 use crate::exec::Exec;
+use crate::simd::{CACHE_LINE, first_aligned};
 
 /// Bytes after each row that kernels may read and write freely. Their values mean nothing.
 const SLACK: usize = 32;
 
 pub struct Planes {
     data: Vec<u8>,
+    /// Where the first row starts, on a cache line.
+    first: usize,
     width: usize,
     height: usize,
     count: usize,
@@ -20,7 +23,8 @@ impl Planes {
     /// Planes with arbitrary contents. A spare row follows the last, for kernels to read.
     pub fn new(width: usize, height: usize, count: usize) -> Self {
         let stride = Self::stride_for(width);
-        Self { data: take_buffer(stride * (height + 1) * count), width, height, count, stride }
+        let data = take_buffer(stride * (height + 1) * count + CACHE_LINE);
+        Self { first: first_aligned(&data), data, width, height, count, stride }
     }
 
     /// The first rows alone. The memory stays, so planes of many heights can take turns in one buffer.
@@ -53,13 +57,13 @@ impl Planes {
     /// Everything from the start of row `y` on.
     #[inline(always)]
     pub fn from_row(&self, y: usize) -> &[u8] {
-        &self.data[y * self.count * self.stride..]
+        &self.data[self.first + y * self.count * self.stride..]
     }
 
     /// One row of one plane, with its slack.
     #[inline(always)]
     pub fn row(&self, y: usize, plane: usize) -> &[u8] {
-        &self.data[(y * self.count + plane) * self.stride..][..self.stride]
+        &self.data[self.first + (y * self.count + plane) * self.stride..][..self.stride]
     }
 
     /// Row `y` of each plane.
@@ -70,7 +74,12 @@ impl Planes {
 
     /// All rows, for writing.
     pub fn whole(&mut self) -> Band<'_> {
-        Band { data: &mut self.data, rows: 0..self.height, count: self.count, stride: self.stride }
+        Band {
+            data: &mut self.data[self.first..],
+            rows: 0..self.height,
+            count: self.count,
+            stride: self.stride,
+        }
     }
 
     /// Has all rows written, on the threads that are worth waking, in `shares` bands for each. More
@@ -80,7 +89,8 @@ impl Planes {
         let (height, count, stride) = (self.height, self.count, self.stride);
         let exec = exec.at_most(self.width * height * count / BYTES_A_THREAD);
         let rows = height.div_ceil(if exec.threads > 1 { exec.threads * shares } else { 1 }).max(1);
-        let chunks = self.data[..height * count * stride].chunks_mut(rows * count * stride);
+        let chunks =
+            self.data[self.first..][..height * count * stride].chunks_mut(rows * count * stride);
         let band = |(top, data)| Band { data, rows: top..height.min(top + rows), count, stride };
         exec.map((0..height).step_by(rows).zip(chunks).map(band).collect(), write);
     }

@@ -1,12 +1,14 @@
 //! The last few rows that a stage has made, so that all stages together stay in cache.
 
-use crate::simd::LANES;
+use crate::simd::{CACHE_LINE, LANES, first_aligned};
 
 /// Values on each side of a row, where its ends are repeated for filters to read.
 pub const APRON: usize = LANES;
 
 pub struct Ring {
     data: Vec<i16>,
+    /// Where the first row starts, on a cache line.
+    first: usize,
     planes: usize,
     stride: usize,
     mask: usize,
@@ -16,12 +18,13 @@ impl Ring {
     pub fn new(width: usize, planes: usize, rows: usize) -> Self {
         let stride = width.next_multiple_of(2 * LANES) + 2 * APRON;
         let rows = rows.next_power_of_two();
-        Self { data: vec![0; stride * planes * rows], planes, stride, mask: rows - 1 }
+        let data = vec![0; stride * planes * rows + CACHE_LINE];
+        Self { first: first_aligned(&data), data, planes, stride, mask: rows - 1 }
     }
 
     #[inline(always)]
     fn start(&self, y: usize, plane: usize) -> usize {
-        ((y & self.mask) * self.planes + plane) * self.stride
+        self.first + ((y & self.mask) * self.planes + plane) * self.stride
     }
 
     /// A row with its left apron.
@@ -45,7 +48,7 @@ impl Ring {
     #[inline(always)]
     pub fn rows_mut<const N: usize>(&mut self, y: usize) -> [&mut [i16]; N] {
         let start = self.start(y, 0);
-        let mut rows = self.data[start..].chunks_exact_mut(self.stride).take(self.planes);
+        let mut rows = self.data[start..].chunks_mut(self.stride).take(self.planes);
         std::array::from_fn(|_| &mut rows.next().expect("the ring has N planes")[APRON..])
     }
 

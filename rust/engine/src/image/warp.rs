@@ -12,12 +12,13 @@ const LANES: usize = 8;
 const REACH: f32 = 8192.0;
 
 /// Keeps its working memory from one patch to the next.
+#[repr(C, align(64))]
 pub struct Warper {
+    /// The two pixels above, and the two below.
+    pairs: [[u16; RUN]; 2],
     offsets: [u32; RUN + LANES],
     /// Across in the low byte, and down in the high one.
     fractions: [u16; RUN + LANES],
-    /// The two pixels above, and the two below.
-    pairs: [[u16; RUN]; 2],
 }
 
 /// Where a patch lies.

@@ -77,6 +77,12 @@ impl<const OUTPUTS: usize> Net<OUTPUTS> {
         Ok(Self { spec: spec.clone(), layers, head: head.as_chunks().0.to_vec() })
     }
 
+    /// Other work pushes the weights out of the cache. This fetches them a part at a time, while
+    /// there is something else to do.
+    pub fn prefetch(&self, part: usize, parts: usize) {
+        self.layers.iter().for_each(|layer| layer.prefetch(part, parts));
+    }
+
     pub fn scratch(&self) -> Scratch {
         let sizes =
             self.layers.iter().map(Conv::output).map(|(side, channels)| side * side * channels);

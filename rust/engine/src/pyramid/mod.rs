@@ -22,7 +22,8 @@ const SHARED_PIXELS: f64 = 60_000.0;
 const MAX_WINDOW_CELLS: usize = 64;
 /// The most windows in a tile, across and down.
 const TILE_WINDOWS: (usize, usize) = (192, 96);
-const TILE_WIDTH: usize = TILE_WINDOWS.0 + MAX_WINDOW_CELLS;
+/// With a little to spare, so that each row is a whole number of cache lines.
+const TILE_WIDTH: usize = TILE_WINDOWS.0 + MAX_WINDOW_CELLS + 32;
 pub const TILE_STRIDE: usize = Planes::stride_for(TILE_WIDTH);
 
 /// The heights, in pixels, of the faces to look for.

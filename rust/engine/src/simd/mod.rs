@@ -16,6 +16,7 @@ pub use neon::Neon;
 pub use portable::Portable;
 
 pub const LANES: usize = 16;
+pub const CACHE_LINE: usize = 64;
 
 /// An instruction set that this CPU is known to have.
 #[derive(Clone, Copy, Debug)]
@@ -78,16 +79,21 @@ macro_rules! dispatch {
 }
 pub(crate) use dispatch;
 
+/// The first value that starts a cache line. A vector that spans two lines costs twice as much.
+pub fn first_aligned<T>(values: &[T]) -> usize {
+    values.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<T>()
+}
+
 /// Asks for memory that will soon be read.
 #[inline(always)]
-pub fn prefetch(bytes: &[u8]) {
+pub fn prefetch<T>(values: &[T]) {
     #[cfg(target_arch = "x86_64")]
-    for line in bytes.chunks(64) {
+    for line in values.chunks(CACHE_LINE.div_ceil(size_of::<T>())) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         // SAFETY: every x86-64 has the instruction, and it reads nothing that a program can see.
         unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) };
     }
-    let _ = bytes;
+    let _ = values;
 }
 
 /// The first `count` vectors of a row, in a form that indexes without bounds checks.

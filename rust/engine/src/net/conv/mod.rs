@@ -12,7 +12,7 @@ mod neon;
 mod portable;
 
 use crate::error::{Result, ensure};
-use crate::simd::Isa;
+use crate::simd::{Isa, prefetch};
 
 /// The output channels that are computed together, and the inputs that each takes at a step.
 const BLOCK: usize = 16;
@@ -107,6 +107,12 @@ impl Conv {
     /// The output's side and channels.
     pub fn output(&self) -> (usize, usize) {
         (self.side, self.blocks.len() * BLOCK)
+    }
+
+    /// Asks for one of so many `parts` of the weights.
+    pub fn prefetch(&self, part: usize, parts: usize) {
+        let [first, end] = [part, part + 1].map(|part| part * self.steps.len() / parts);
+        self.blocks.iter().for_each(|block| prefetch(&block.lines[first..end]));
     }
 
     pub fn run(&self, isa: Isa, input: &[u8], output: &mut [u8]) {
