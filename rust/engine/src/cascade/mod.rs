@@ -78,11 +78,10 @@ impl SoftCascade {
         isa: Isa,
     ) -> Vec<Hit> {
         assert_eq!(tile.stride(), TILE_STRIDE);
-        let mut hits = Vec::new();
         if self.trees[0].rejections.first() == Some(&i32::MAX) {
-            return hits;
+            return Vec::new();
         }
-        let mut scores = [0; WINDOWS];
+        let (mut hits, mut scores) = (Vec::with_capacity(WINDOWS), [0; WINDOWS]);
         for y in 0..rows {
             for left in (0..columns).step_by(WINDOWS) {
                 let wanted = u32::MAX >> (WINDOWS - (columns - left).min(WINDOWS));
@@ -94,7 +93,7 @@ impl SoftCascade {
                 }
             }
         }
-        if rivals < NEIGHBORS {
+        if rivals < NEIGHBORS && hits.len() > 1 {
             hits = thinned(&hits, rivals);
         }
         self.tail.finish(tile, &mut hits);

@@ -141,6 +141,9 @@ impl Funnel {
         };
         let proposals: Vec<Guess> =
             self.proposer.scan(&pyramid, Scan::default(), exec).into_iter().map(propose).collect();
+        if let Some(first) = self.looks.first() {
+            self.nets[first.net].prefetch(0, 1);
+        }
         let mut guesses = stage("merge", || self.suppression.apply(&proposals));
         for (index, look) in self.looks.iter().enumerate() {
             let next = self.looks.get(index + 1).filter(|next| next.net != look.net);

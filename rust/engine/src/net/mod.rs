@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::error::{Result, ensure};
 use crate::model::ModelFile;
-use crate::simd::Isa;
+use crate::simd::{Isa, dispatch};
 
 pub const MAX_SIDE: usize = 96;
 
@@ -104,9 +104,14 @@ impl<const OUTPUTS: usize> Net<OUTPUTS> {
             std::mem::swap(&mut from, &mut to);
         }
         let (&biases, rows) = self.head.split_last().expect("the head has its biases");
-        let add = |sums: [f32; OUTPUTS], (row, &value): (&[f32; OUTPUTS], &u8)| {
-            std::array::from_fn(|i| sums[i] + row[i] * f32::from(value))
-        };
-        rows.iter().zip(from.iter()).fold(biases, add)
+        dispatch!(isa, _simd => {
+            let mut sums = biases;
+            for (row, &value) in rows.iter().zip(from.iter()) {
+                for (sum, weight) in sums.iter_mut().zip(row) {
+                    *sum += weight * f32::from(value);
+                }
+            }
+            sums
+        })
     }
 }

@@ -19,6 +19,8 @@ pub unsafe fn run(conv: &Conv, input: &[u8], output: &mut [[u8; BLOCK]]) {
             ..5 if by(6) => tiles::<1, 6>(conv, input, output),
             ..5 if by(4) => tiles::<1, 4>(conv, input, output),
             ..9 => tiles::<1, 1>(conv, input, output),
+            9 if by(6) => tiles::<3, 6>(conv, input, output),
+            _ if by(4) => tiles::<5, 4>(conv, input, output),
             _ if by(2) => tiles::<9, 2>(conv, input, output),
             16.. if by(3) => tiles::<7, 3>(conv, input, output),
             9 if by(3) => tiles::<3, 3>(conv, input, output),
