@@ -32,8 +32,10 @@ def iou(boxes: NDArray[np.float32], others: NDArray[np.float32]) -> NDArray[np.f
     return np.asarray(shared / np.maximum(own[:, None] + other - shared, 1e-12), np.float32)
 
 
-def mirrored_boxes(boxes: NDArray[np.float32], width: float) -> NDArray[np.float32]:
-    """The boxes in the mirror image of a picture that is so wide."""
+def mirrored_boxes(
+    boxes: NDArray[np.float32], width: float | NDArray[np.intp]
+) -> NDArray[np.float32]:
+    """The boxes in the mirror image of a picture that is so wide, or each of its own."""
     flipped = boxes.copy()
     flipped[:, ::2] = width - boxes[:, [2, 0]]
     return flipped

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from facefast.datasets.photo import Floats, Photo
 from facefast.points import mirrored
 from facefast.pose import yaw_and_roll
+from facefast.train.rows import Rows
 
 
 @dataclass(frozen=True, eq=False)
-class FaceTable:
+class FaceTable(Rows):
     """Parallel arrays with a row for each face. Yaw and shape are as seen after mirroring."""
 
     photo: NDArray[np.intp]
@@ -24,12 +25,6 @@ class FaceTable:
     roll: Floats
     shape: Floats
     """Landmarks from the box's centre, in units of its width and height."""
-
-    def __len__(self) -> int:
-        return len(self.photo)
-
-    def __getitem__(self, rows: NDArray[Any]) -> FaceTable:
-        return FaceTable(**{name: column[rows] for name, column in vars(self).items()})
 
     @property
     def centers(self) -> Floats:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from facefast.datasets.photo import Floats
 from facefast.train.cdpm.examples import Examples
 from facefast.train.cdpm.mixture import NO_LIMIT, REDUCED, VALUES, Mixture
-from facefast.train.cdpm.recipe import Geometry
+from facefast.train.cdpm.recipe import Cascade, Geometry
 from facefast.train.rejections import tightest_limits
 
 _CELLS = 200_000
-# With fewer faces than this, a component's limits would reject too many unseen ones.
+# A component's limits let at least so many faces pass, even if they miss the threshold.
 _FEWEST_FACES = 8
 
 
@@ -44,19 +44,25 @@ def part_order(mixture: Mixture, faces: Examples, geometry: Geometry) -> NDArray
 
 
 def learn_limits(
-    faces: Examples, components: int, threshold: float, miss_rate: float
+    faces: Sequence[Examples], mixture: Mixture, cascade: Cascade
 ) -> NDArray[np.int64]:
     """(components, stages, 2), from the faces that reach the threshold. With a `miss_rate` of 0,
     each limit is their minimum, as in Felzenszwalb et al.; more lets the early stages rise."""
-    stages = faces.traces.shape[1] // 2
+    component, score, traces = (
+        np.concatenate([vars(own)[name] for own in faces])
+        for name in ("component", "score", "traces")
+    )
+    stages = traces.shape[1] // 2
     shares = np.outer(1 / np.arange(1, stages + 1), [0.3, 1])
-    shares[: 1 + stages % 2, 0] = 0
-    limits = np.full((components, stages, 2), NO_LIMIT, np.int64)
-    for index in range(components):
-        traces = faces.traces[(faces.component == index) & (faces.score >= threshold)]
-        if len(traces) >= _FEWEST_FACES:
-            misses = miss_rate * len(traces) * shares.cumsum() / shares.sum()
-            limits[index] = tightest_limits(traces.astype(np.int32), misses).reshape(stages, 2)
+    # The first stages score a root, which has no deformation.
+    shares[: 1 if mixture.tailored is None else 2, 0] = 0
+    limits = np.full((len(mixture.bias), stages, 2), NO_LIMIT, np.int64)
+    for index in np.unique(component):
+        scores = score[component == index]
+        least = min(cascade.threshold, np.sort(scores)[-_FEWEST_FACES:][0])
+        own = traces[component == index][scores >= least].astype(np.int32)
+        misses = cascade.miss_rate * len(own) * shares.cumsum() / shares.sum()
+        limits[index] = tightest_limits(own, misses).reshape(stages, 2)
     # A detection's own threshold is the last limit.
     limits[:, -1, 1] = NO_LIMIT
     return limits

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facefast.datasets.photo import Floats
+from facefast.train.rows import Rows
 
 Found = tuple[Floats, NDArray[np.uint8]]
 """The engine's table of placements, and their cells."""
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class Examples(Rows):
     """Parallel arrays with a row for each placement."""
 
     identity: NDArray[np.int64]
@@ -39,9 +40,3 @@ class Examples:
         return cls(
             identity, component.astype(np.intp), score, overlap, boxes, shifts, traces, cells
         )
-
-    def __len__(self) -> int:
-        return len(self.identity)
-
-    def __getitem__(self, rows: NDArray[Any] | slice) -> Examples:
-        return Examples(*(getattr(self, field.name)[rows] for field in fields(self)))

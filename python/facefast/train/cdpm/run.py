@@ -9,7 +9,7 @@ import numpy as np
 
 from facefast.datasets.photo import Floats
 from facefast.train.cdpm.boxes import fit_boxes
-from facefast.train.cdpm.cascade import eigenspace, learn_limits, part_order
+from facefast.train.cdpm.cascade import eigenspace, part_order
 from facefast.train.cdpm.mixture import VALUES, Mixture
 from facefast.train.cdpm.recipe import CdpmRecipe
 from facefast.train.cdpm.svm import Cache
@@ -37,7 +37,7 @@ def _finish(trainer: Trainer, mixture: Mixture) -> Draft:
         mixture, tailored=_tailor(trainer, mixture) if cascade.tailored_root else None
     )
     faces = trainer.place(mixture, rows, False, settings.hard_overlap)
-    limits = learn_limits(faces, len(trainer.views), cascade.threshold, cascade.miss_rate)
+    limits = trainer.limits(mixture, cascade, faces)
     boxes = fit_boxes(faces, trainer.positives.boxes[faces.identity], len(trainer.views))
     draft = trainer.draft(mixture, cascade, limits, boxes)
     draft.detector["merging"] = trainer.recipe.merging.model_dump()

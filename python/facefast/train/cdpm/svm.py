@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +13,7 @@ from facefast.models.container import Arrays
 from facefast.train.cdpm.examples import Examples
 from facefast.train.cdpm.mixture import HOG_ONE, VALUES, Mixture
 from facefast.train.cdpm.recipe import Svm
+from facefast.train.rows import Rows
 
 # What the constant and a deformation count for beside the HOG values. The larger, the less their
 # weights are held back.
@@ -24,7 +24,7 @@ _KEPT_SCORE = -1.002
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class Block(Rows):
     """Rows of the SVM. Their cells are centred, which lets descent converge in few passes."""
 
     cells: NDArray[np.int8]
@@ -32,9 +32,6 @@ class Block:
     labels: NDArray[np.int64]
     """Component, 1 or -1, and identity."""
     alphas: Floats
-
-    def __getitem__(self, rows: NDArray[Any]) -> Block:
-        return Block(**{name: column[rows] for name, column in vars(self).items()})
 
 
 class Cache:
@@ -55,11 +52,6 @@ class Cache:
         alphas[positive] = self.face_alphas[examples.identity[positive]]
         block = Block(cells.view(np.int8), examples.shifts, labels, alphas)
         (self.positives if positive.any() else self.negatives).append(block)
-
-    def forget(self, faces: NDArray[np.intp]) -> None:
-        """Drops these faces' placements."""
-        kept = (block[~np.isin(block.labels[:, 2], faces)] for block in self.positives)
-        self.positives = [block for block in kept if len(block.alphas)]
 
     def solve(self, like: Mixture) -> Mixture:
         """New weights for a mixture. Negatives beyond the margin leave the cache."""
@@ -83,7 +75,7 @@ class Cache:
             alphas,
             settings.tolerance,
         )
-        ends = np.cumsum([len(block.alphas) for block in blocks])[:-1]
+        ends = np.cumsum([len(block) for block in blocks])[:-1]
         for block, own in zip(blocks, np.split(alphas, ends), strict=True):
             block.alphas[:] = own
         self.face_alphas[labels[labels[:, 1] > 0, 2]] = alphas[labels[:, 1] > 0]

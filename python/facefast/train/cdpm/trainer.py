@@ -34,6 +34,8 @@ _MERGING = Merging(reranking="none")
 _LEARNING = {"seed", "geometry", "components", "positives", "negatives", "svm"}
 # The faces that set a cascade's limits: during training, and at the end.
 FEW, MANY = 2000, 12_000
+# A component that wins fewer faces than the first number is given as many as the second.
+_SCARCE, _SCARCE_VIEW = 30, 100
 
 
 class Trainer:
@@ -96,7 +98,7 @@ class Trainer:
         mixture = self.normalized(Mixture.of_roots(roots.astype(np.float32)))
         blank, easy = Mixture.of_roots(0 * mixture.filters), self.sample(MANY)
         for latent in (False, True):
-            self.cache.forget(easy)
+            self.cache.positives = []
             self.cache.add(self.place(mixture if latent else blank, easy, own_view=True))
             mixture = self.bootstrap(mixture, own_view=True)
         mixture = with_parts(self.normalized(mixture), self.recipe.geometry, self.rng)
@@ -157,9 +159,20 @@ class Trainer:
         faces = self.place(mixture, self.sample(FEW), own_view=True)
         return mixture.normalized(faces.component, faces.score)
 
+    def limits(self, mixture: Mixture, cascade: Cascade, faces: Examples) -> NDArray[np.int64]:
+        """A component that wins few of the faces also gets those of its own view. Without limits it
+        would be scored densely, and take longer than all the others."""
+        won = np.bincount(faces.component, minlength=len(self.views))
+        views = self.positives.view[self.order]
+        rows = [
+            self.order[views == index][:_SCARCE_VIEW] for index in np.flatnonzero(won < _SCARCE)
+        ]
+        overlap = self.recipe.positives.hard_overlap
+        more = [self.place(mixture, np.sort(np.concatenate(rows)), True, overlap)] if rows else []
+        return learn_limits([faces, *more], mixture, cascade)
+
     def _model(self, mixture: Mixture, cascade: Cascade, faces: Examples, levels: int) -> Model:
-        limits = learn_limits(faces, len(self.views), cascade.threshold, cascade.miss_rate)
-        draft = self.draft(mixture, cascade, limits)
+        draft = self.draft(mixture, cascade, self.limits(mixture, cascade, faces))
         draft.detector["geometry"]["levels_per_octave"] = levels
         return draft.model()
 
