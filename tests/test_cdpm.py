@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import facefast
-from facefast import models
+from facefast import _native, models
 from facefast.models.container import pack_model
 from facefast.train.cdpm.mixture import NO_LIMIT
 from facefast.train.recipes import read_recipe
@@ -34,8 +34,8 @@ def test_the_cascade_without_limits_is_dense_scoring(astronaut, tailored_root):
 def test_a_score_is_the_weights_times_the_features(astronaut):
     (header, arrays), model = unpack("cdpm"), variant()
     nowhere, detector = np.zeros((0, 4), np.float32), header["detector"]
-    table, cells = model.false_placements(
-        astronaut[:260:2, ::3].copy(), 40, nowhere, nowhere, 0, 60
+    table, cells = _native.false_placements(
+        model, astronaut[:260:2, ::3].copy(), 40, nowhere, nowhere, 0, 60
     )
     assert len(set(table[:, 0])) > 1
     assert table[:, 7:].any()

@@ -51,7 +51,9 @@ def test_the_kernels_give_the_trained_networks_outputs(tiny):
     for index, (network, crops) in enumerate(networks.items()):
         with torch.no_grad():
             expected = network(crops).numpy()
-        first, *others = (model.outputs(index, crops, isa) for isa in _native.instruction_sets())
+        first, *others = (
+            _native.net_outputs(model, index, crops, isa) for isa in _native.instruction_sets()
+        )
         assert (np.abs(first - expected).mean(axis=0) < 0.04 * expected.std(axis=0)).all()
         assert all(np.array_equal(first, other) for other in others)
 

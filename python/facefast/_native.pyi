@@ -19,8 +19,14 @@ __all__ = [
     "Model",
     "ModelError",
     "__version__",
+    "are_negatives",
     "crops",
+    "false_placements",
+    "false_windows",
+    "guesses",
     "instruction_sets",
+    "net_outputs",
+    "place_face",
     "probe_levels",
     "regression_tree",
     "solve_svm",
@@ -37,6 +43,7 @@ NO_FEATURE: int
 SCORE_UNIT: float
 SHAPE_MODES: int
 
+_Bytes: TypeAlias = NDArray[np.uint8]
 _Floats: TypeAlias = NDArray[np.float32]
 
 class ModelError(ValueError): ...
@@ -59,7 +66,7 @@ class Model:
     def styles(self) -> list[str]: ...
     def detect(
         self,
-        pixels: NDArray[np.uint8],
+        pixels: _Bytes,
         bgr: bool,
         sizes: tuple[float, float],
         threshold: float,
@@ -70,39 +77,8 @@ class Model:
         fitter: Fitter | None = None,
         fit: bool = True,
     ) -> tuple[_Floats, _Floats, _Floats, _Floats, _Floats, NDArray[np.int32], _Floats]: ...
-    def profile(self, pixels: NDArray[np.uint8], min_size: float) -> dict[str, float]: ...
-    def place(
-        self,
-        pixels: NDArray[np.uint8],
-        sizes: tuple[float, float],
-        face: Sequence[float],
-        min_overlap: float,
-        component: int | None,
-    ) -> tuple[NDArray[np.float32], NDArray[np.uint8]] | None: ...
-    def false_placements(
-        self,
-        pixels: NDArray[np.uint8],
-        min_size: float,
-        faces: NDArray[np.float32],
-        ignored: NDArray[np.float32],
-        max_overlap: float,
-        limit: int,
-    ) -> tuple[NDArray[np.float32], NDArray[np.uint8]] | None: ...
-    def search(self, pixels: NDArray[np.uint8]) -> NDArray[np.float32]: ...
-    def guesses(self, pixels: NDArray[np.uint8], min_size: float) -> NDArray[np.float32]: ...
-    def outputs(
-        self, net: int, crops: NDArray[np.uint8], isa: str | None = None
-    ) -> NDArray[np.float32]: ...
-    def mine(
-        self,
-        pixels: NDArray[np.uint8],
-        min_size: float,
-        faces: NDArray[np.float32],
-        ignored: NDArray[np.float32],
-        max_overlap: float,
-        limit: int,
-        seed: int,
-    ) -> NDArray[np.float32]: ...
+    def profile(self, pixels: _Bytes, min_size: float) -> dict[str, float]: ...
+    def search(self, pixels: _Bytes) -> _Floats: ...
 
 @final
 class Fitter:
@@ -112,9 +88,7 @@ class Fitter:
     def data(self) -> bytes: ...
     @property
     def header(self) -> str: ...
-    def fit(
-        self, pixels: NDArray[np.uint8], boxes: NDArray[np.float32], threads: int | None
-    ) -> NDArray[np.float32]: ...
+    def fit(self, pixels: _Bytes, boxes: _Floats, threads: int | None) -> _Floats: ...
 
 @final
 class Features:
@@ -124,61 +98,89 @@ class Features:
     @property
     def shape(self) -> tuple[int, int, int]: ...
     def channel_means(
-        self, pixels: NDArray[np.uint8], scales: Sequence[float]
+        self, pixels: _Bytes, scales: Sequence[float]
     ) -> list[list[float]] | None: ...
-    def of_faces(
-        self, pixels: NDArray[np.uint8], samples: NDArray[np.float32]
-    ) -> NDArray[np.uint8]: ...
+    def of_faces(self, pixels: _Bytes, samples: _Floats) -> _Bytes: ...
     def of_windows(
-        self, pixels: NDArray[np.uint8], min_size: float, windows: NDArray[np.uint32]
-    ) -> NDArray[np.uint8]: ...
+        self, pixels: _Bytes, min_size: float, windows: NDArray[np.uint32]
+    ) -> _Bytes: ...
 
 @final
 class Booster:
     def __new__(
         cls,
-        positives: NDArray[np.uint8],
-        negatives: NDArray[np.uint8],
-        weights: NDArray[np.float32],
+        positives: _Bytes,
+        negatives: _Bytes,
+        weights: _Floats,
         seed: int,
     ) -> Self: ...
     def step(
         self, depth: int, candidates: NDArray[np.uint16], samples: int, learning_rate: float
     ) -> tuple[list[list[int]], list[int], list[int], float]: ...
 
-def crops(
-    pixels: NDArray[np.uint8], samples: NDArray[np.float32], context: float, side: int, color: bool
-) -> NDArray[np.uint8]: ...
+def crops(pixels: _Bytes, samples: _Floats, context: float, side: int, color: bool) -> _Bytes: ...
 def solve_svm(
     blocks: Sequence[NDArray[np.int8]],
     scale: float,
-    floats: NDArray[np.float32],
+    floats: _Floats,
     bounds: Sequence[float],
     rows: NDArray[np.int64],
     components: int,
-    costs: NDArray[np.float32],
-    alphas: NDArray[np.float32],
+    costs: _Floats,
+    alphas: _Floats,
     tolerance: float,
-) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32], float, float]: ...
+) -> tuple[_Floats, _Floats, _Floats, float, float]: ...
 def probe_levels(
-    pixels: NDArray[np.uint8],
-    shapes: NDArray[np.float32],
-    probes: NDArray[np.float32],
+    pixels: _Bytes,
+    shapes: _Floats,
+    probes: _Floats,
     radius: float,
-) -> NDArray[np.uint8]: ...
+) -> _Bytes: ...
 def regression_tree(
-    levels: NDArray[np.uint8],
-    residuals: NDArray[np.float32],
+    levels: _Bytes,
+    residuals: _Floats,
     pairs: NDArray[np.uint16],
     depth: int,
     candidates: int,
     samples: int,
     learning_rate: float,
     seed: int,
-) -> tuple[list[list[int]], list[int], NDArray[np.float32]]: ...
+) -> tuple[list[list[int]], list[int], _Floats]: ...
 def tree_outputs(
-    samples: NDArray[np.uint8],
+    samples: _Bytes,
     features: NDArray[np.uint16],
     thresholds: NDArray[np.int8],
     leaves: NDArray[np.int8],
 ) -> NDArray[np.int8]: ...
+def place_face(
+    model: Model,
+    pixels: _Bytes,
+    sizes: tuple[float, float],
+    face: Sequence[float],
+    min_overlap: float,
+    component: int | None,
+) -> tuple[_Floats, _Bytes] | None: ...
+def false_placements(
+    model: Model,
+    pixels: _Bytes,
+    min_size: float,
+    faces: _Floats,
+    ignored: _Floats,
+    max_overlap: float,
+    limit: int,
+) -> tuple[_Floats, _Bytes] | None: ...
+def guesses(model: Model, pixels: _Bytes, min_size: float) -> _Floats: ...
+def net_outputs(model: Model, net: int, crops: _Bytes, isa: str | None = None) -> _Floats: ...
+def false_windows(
+    model: Model,
+    pixels: _Bytes,
+    min_size: float,
+    faces: _Floats,
+    ignored: _Floats,
+    max_overlap: float,
+    limit: int,
+    seed: int,
+) -> _Floats: ...
+def are_negatives(
+    boxes: _Floats, faces: _Floats, ignored: _Floats, max_overlap: float
+) -> NDArray[np.bool_]: ...

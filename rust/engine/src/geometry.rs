@@ -1,5 +1,7 @@
 //! Boxes in continuous pixel coordinates: pixel `i` covers `i..i + 1`.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -103,6 +105,16 @@ impl Adjustment {
     pub fn is_sane(&self) -> bool {
         let shifts = [self.dx, self.dy].iter().all(|shift| shift.abs() <= 2.0);
         shifts && [self.width, self.height].iter().all(|scale| (0.1..=4.0).contains(scale))
+    }
+}
+
+/// From a box in the style of the training data to each other annotation style.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Styles(pub BTreeMap<String, Adjustment>);
+
+impl Styles {
+    pub fn mirrored(&self) -> Self {
+        Self(self.0.iter().map(|(name, style)| (name.clone(), style.mirrored())).collect())
     }
 }
 

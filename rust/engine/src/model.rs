@@ -15,6 +15,7 @@ const CHECKSUM: &str = "checksum";
 pub struct ModelFile<'a> {
     tensors: SafeTensors<'a>,
     header: String,
+    pub kind: String,
 }
 
 /// A type that a model's arrays may hold.
@@ -40,6 +41,8 @@ impl<'a> ModelFile<'a> {
         #[derive(Deserialize)]
         struct Versioned {
             format_version: u64,
+            #[serde(default)]
+            kind: String,
         }
 
         let unreadable = |cause| Error::Model(format!("not a model file, or cut off ({cause})"));
@@ -47,11 +50,9 @@ impl<'a> ModelFile<'a> {
         let header = metadata.metadata().as_ref().and_then(|entries| entries.get(HEADER));
         let header = header
             .ok_or_else(|| Error::Model("a safetensors file, but not a facefast model".into()))?;
-        let file = Self {
-            tensors: SafeTensors::deserialize(bytes).map_err(unreadable)?,
-            header: header.clone(),
-        };
-        let Versioned { format_version } = file.header()?;
+        let tensors = SafeTensors::deserialize(bytes).map_err(unreadable)?;
+        let Versioned { format_version, kind } = from_json(header)?;
+        let file = Self { tensors, header: header.clone(), kind };
         ensure!(
             format_version == FORMAT_VERSION,
             Model,
@@ -73,14 +74,6 @@ impl<'a> ModelFile<'a> {
             hasher.update(array.data());
         }
         hasher.finalize()
-    }
-
-    pub fn kind(&self) -> Result<String> {
-        #[derive(Deserialize)]
-        struct Kinded {
-            kind: String,
-        }
-        Ok(self.header::<Kinded>()?.kind)
     }
 
     pub fn header_json(&self) -> &str {

@@ -9,9 +9,9 @@ use facefast_engine::detector::{Detector, Options, Points};
 use facefast_engine::exec::Exec;
 use facefast_engine::geometry::Rect;
 use facefast_engine::image::{Image, Layout};
-use facefast_engine::landmarks::Fitter;
 use facefast_engine::model::ModelFile;
 use facefast_engine::pyramid::SizeRange;
+use facefast_engine::refine::landmarks::Fitter;
 use facefast_engine::simd::Isa;
 use libfuzzer_sys::arbitrary::{self, Arbitrary};
 

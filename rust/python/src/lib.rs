@@ -5,7 +5,6 @@
 
 mod convert;
 mod fitter;
-mod latent;
 mod model;
 mod train;
 
@@ -29,29 +28,31 @@ mod _native {
     #[pymodule_export]
     use super::{
         ModelError,
-        fitter::{Fitter, probe_levels, regression_tree},
+        fitter::Fitter,
         instruction_sets,
-        latent::solve_svm,
         model::Model,
-        train::{Booster, Features, crops, tree_outputs},
+        train::acf::{Booster, Features, false_windows, tree_outputs},
+        train::cdpm::{false_placements, place_face, solve_svm},
+        train::funnel::{are_negatives, crops, guesses, net_outputs},
+        train::landmarks::{probe_levels, regression_tree},
     };
 
     #[pymodule_export]
     const FORMAT_VERSION: u64 = facefast_engine::model::FORMAT_VERSION;
     #[pymodule_export]
-    const CROP_MEAN: u8 = facefast_engine::funnel::crop::MEAN;
+    const CROP_MEAN: u8 = facefast_engine::refine::crop::MEAN;
     #[pymodule_export]
-    const CROP_DEVIATION: f32 = facefast_engine::funnel::crop::DEVIATION;
+    const CROP_DEVIATION: f32 = facefast_engine::refine::crop::DEVIATION;
     #[pymodule_export]
-    const FUNNEL_VIEWS: usize = facefast_engine::funnel::VIEWS;
+    const FUNNEL_VIEWS: usize = facefast_engine::detector::funnel::VIEWS;
     #[pymodule_export]
-    const SHAPE_MODES: usize = facefast_engine::landmarks::MODES;
+    const SHAPE_MODES: usize = facefast_engine::refine::landmarks::MODES;
     #[pymodule_export]
     const MAX_PIXELS: usize = facefast_engine::image::MAX_PIXELS;
     #[pymodule_export]
-    const NO_FEATURE: u16 = facefast_engine::cascade::NO_FEATURE;
+    const NO_FEATURE: u16 = facefast_engine::cascade::soft::NO_FEATURE;
     #[pymodule_export]
-    const SCORE_UNIT: f32 = facefast_engine::cascade::SCORE_UNIT;
+    const SCORE_UNIT: f32 = facefast_engine::cascade::soft::SCORE_UNIT;
     #[pymodule_export]
     #[allow(non_upper_case_globals)]
     const __version__: &str = env!("CARGO_PKG_VERSION");

@@ -2,24 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use facefast_engine::cdpm::Cdpm;
-use facefast_engine::detector::{Detector, Face, Kind, Options, Points};
+use facefast_engine::detector::{Detector, Face, Options, Points};
 use facefast_engine::exec::Exec;
-use facefast_engine::funnel::{Funnel, Guess, OUTPUTS};
-use facefast_engine::landmarks::POINTS;
 use facefast_engine::model::ModelFile;
 use facefast_engine::profile;
 use facefast_engine::pyramid::SizeRange;
-use facefast_engine::train::latent::{self, Label};
-use facefast_engine::train::mine::{Exclusions, mine};
-use numpy::PyReadonlyArray2;
-use pyo3::exceptions::PyTypeError;
+use facefast_engine::refine::landmarks::POINTS;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::convert::{self, Array, Matrix, OrRaise, Pixels, array};
 use crate::fitter::Fitter;
-use crate::latent::{Examples, examples};
 
 type Floats<'py> = Array<'py, f32>;
 type Columns<'py> =
@@ -27,7 +20,7 @@ type Columns<'py> =
 
 #[pyclass(frozen, module = "facefast._native")]
 pub struct Model {
-    detector: Detector,
+    pub detector: Detector,
     #[pyo3(get)]
     header: String,
     /// The file's bytes, which is what a pickled detector carries.
@@ -123,42 +116,6 @@ impl Model {
         Ok(times.into_iter().map(|(stage, time)| (stage, time.as_secs_f64())).collect())
     }
 
-    /// Where a CDPM puts a labelled face, if anywhere.
-    fn place<'py>(
-        &self,
-        pixels: Pixels<'py>,
-        sizes: (f32, f32),
-        face: [f32; 4],
-        min_overlap: f32,
-        component: Option<usize>,
-    ) -> PyResult<Option<Examples<'py>>> {
-        let (py, image, cdpm) = (pixels.py(), convert::image(&pixels, false)?, self.cdpm()?);
-        let (sizes, label) = (
-            SizeRange { min: sizes.0, max: sizes.1 },
-            Label { face: face.into(), min_overlap, component },
-        );
-        let found = py.detach(|| latent::place(cdpm, &image, sizes, &label)).or_raise()?;
-        Ok(examples(py, found.as_slice()))
-    }
-
-    /// A CDPM's worst false positives, if it has any.
-    fn false_placements<'py>(
-        &self,
-        pixels: Pixels<'py>,
-        min_size: f32,
-        faces: PyReadonlyArray2<f32>,
-        ignored: PyReadonlyArray2<f32>,
-        max_overlap: f32,
-        limit: usize,
-    ) -> PyResult<Option<Examples<'py>>> {
-        let (py, image, cdpm) = (pixels.py(), convert::image(&pixels, false)?, self.cdpm()?);
-        let (faces, ignored) = (convert::rects(&faces)?, convert::rects(&ignored)?);
-        let exclusions = Exclusions { faces: &faces, ignored: &ignored, max_overlap };
-        let found =
-            py.detach(|| latent::mine(cdpm, &image, min_size, &exclusions, limit)).or_raise()?;
-        Ok(examples(py, &found))
-    }
-
     /// A row for each detection, before calibration and clipping: box, score and view.
     fn search<'py>(&self, pixels: Pixels<'py>) -> PyResult<Matrix<'py, f32>> {
         let (py, image) = (pixels.py(), convert::image(&pixels, false)?);
@@ -171,85 +128,5 @@ impl Model {
             table.extend([face.score, face.view as f32]);
         }
         Ok(convert::matrix(py, table, 6))
-    }
-
-    /// A row for each hard negative: view, level, x, y and priority.
-    #[allow(clippy::too_many_arguments)]
-    fn mine<'py>(
-        &self,
-        pixels: Pixels<'py>,
-        min_size: f32,
-        faces: PyReadonlyArray2<f32>,
-        ignored: PyReadonlyArray2<f32>,
-        max_overlap: f32,
-        limit: usize,
-        seed: u64,
-    ) -> PyResult<Matrix<'py, f32>> {
-        let (py, image) = (pixels.py(), convert::image(&pixels, false)?);
-        let Kind::Acf(acf) = &self.detector.kind else {
-            return Err(PyTypeError::new_err("the model is not an ACF"));
-        };
-        let exclusions = Exclusions {
-            faces: &convert::rects(&faces)?,
-            ignored: &convert::rects(&ignored)?,
-            max_overlap,
-        };
-        let mut table = Vec::new();
-        for found in py
-            .detach(|| mine(&acf.scanner, &image, min_size, &exclusions, limit, seed))
-            .or_raise()?
-        {
-            table.extend(
-                [found.view, found.place.level, found.place.x, found.place.y].map(|n| n as f32),
-            );
-            table.push(found.priority);
-        }
-        Ok(convert::matrix(py, table, 5))
-    }
-
-    /// A row for each guess that a funnel leaves: centre, height, roll in radians, and score.
-    fn guesses<'py>(&self, pixels: Pixels<'py>, min_size: f32) -> PyResult<Matrix<'py, f32>> {
-        let (py, image, funnel) = (pixels.py(), convert::image(&pixels, false)?, self.funnel()?);
-        let sizes = SizeRange { min: min_size, max: f32::INFINITY };
-        let guesses = py.detach(|| funnel.guesses(&image, sizes, Exec::serial())).or_raise()?;
-        let row = |g: &Guess| [g.center[0], g.center[1], g.size[1], g.roll, g.score];
-        Ok(convert::matrix(py, guesses.iter().flat_map(row).collect(), 5))
-    }
-
-    /// What one of a funnel's nets makes of crops, a row for each.
-    #[pyo3(signature = (net, crops, isa = None))]
-    fn outputs<'py>(
-        &self,
-        net: usize,
-        crops: PyReadonlyArray2<'py, u8>,
-        isa: Option<&str>,
-    ) -> PyResult<Matrix<'py, f32>> {
-        let ((values, length), isa) = (convert::flat(&crops)?, convert::exec(None, isa)?.isa);
-        let fitting = self.funnel()?.nets.get(net).filter(|net| net.spec.inputs() == length);
-        let net =
-            fitting.ok_or_else(|| PyTypeError::new_err("no such net, or crops of another size"))?;
-        let mut scratch = net.scratch();
-        let run = |crop| net.run(isa, &mut scratch, |input| input.copy_from_slice(crop));
-        Ok(convert::matrix(
-            crops.py(),
-            values.chunks_exact(length).flat_map(run).collect(),
-            OUTPUTS,
-        ))
-    }
-}
-
-impl Model {
-    fn funnel(&self) -> PyResult<&Funnel> {
-        match &self.detector.kind {
-            Kind::Funnel(funnel) => Ok(funnel),
-            _ => Err(PyTypeError::new_err("the model is not a funnel")),
-        }
-    }
-
-    fn cdpm(&self) -> PyResult<&Cdpm> {
-        match &self.detector.kind {
-            Kind::Cdpm(cdpm) => Ok(cdpm),
-            _ => Err(PyTypeError::new_err("the model is not a CDPM")),
-        }
     }
 }

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from facefast._native import Features, Model
+from facefast._native import Features, Model, false_windows
 from facefast.datasets.photo import Floats, Photo
 from facefast.image import Pixels
 from facefast.train.acf.recipe import AcfRecipe
@@ -83,7 +83,9 @@ def _mine(
 ) -> Floats:
     min_size, gray, seed = scan
     pixels = _in_gray(pixels, gray)
-    return model.mine(pixels, min_size, photo.boxes, photo.ignored, max_overlap, limit, seed)
+    return false_windows(
+        model, pixels, min_size, photo.boxes, photo.ignored, max_overlap, limit, seed
+    )
 
 
 def _in_gray(pixels: Pixels, gray: bool) -> Pixels:

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from facefast._native import Model
+from facefast._native import Model, false_placements
 from facefast.boxes import mirrored_boxes
 from facefast.datasets.photo import Floats, Photo
 from facefast.image import Pixels
@@ -65,4 +65,4 @@ def _mine(
             np.ascontiguousarray(pixels[:, ::-1]),
             *(mirrored_boxes(boxes, pixels.shape[1]) for boxes in (faces, ignored)),
         )
-    return model.false_placements(pixels, min_size, faces, ignored, max_overlap, limit)
+    return false_placements(model, pixels, min_size, faces, ignored, max_overlap, limit)

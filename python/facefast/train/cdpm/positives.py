@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from facefast._native import Model
+from facefast._native import Model, place_face
+from facefast.boxes import mirrored_boxes
 from facefast.datasets.photo import Floats, Photo
 from facefast.image import Pixels
 from facefast.train.cdpm.examples import Examples, Found
@@ -67,9 +68,8 @@ class Positives:
     def boxes(self) -> Floats:
         """Each face's box in its region, as that is searched."""
         boxes = self.faces.boxes - np.tile(self.regions[:, :2], 2)
-        mirrored, widths = self.faces.mirrored, self.regions[:, 2:3] - self.regions[:, :1]
-        boxes[mirrored, ::2] = (widths - boxes[:, [2, 0]])[mirrored]
-        return np.asarray(boxes, np.float32)
+        flipped = mirrored_boxes(boxes, self.regions[:, 2:3] - self.regions[:, :1])
+        return np.where(self.faces.mirrored[:, None], flipped, boxes).astype(np.float32)
 
     def place(
         self, model: Model, rows: NDArray[np.intp], min_overlap: float, own_view: bool
@@ -99,7 +99,9 @@ def _place(
         low, high, *box = search[6:].tolist()
         component = None if view == _ANY else view
         found.append(
-            model.place(np.ascontiguousarray(region), (low, high), box, min_overlap, component)
+            place_face(
+                model, np.ascontiguousarray(region), (low, high), box, min_overlap, component
+            )
             if region.size
             else None
         )

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from facefast._native import Model
-from facefast.boxes import intersection, iou
+from facefast._native import Model, are_negatives, guesses
 from facefast.datasets.photo import Floats, Photo
 from facefast.image import Pixels
 from facefast.train.corpus import Corpus
+from facefast.train.rows import Rows
 
 # A guess is false if it overlaps no face more than this.
 _MAX_OVERLAP = 0.27
@@ -23,15 +23,12 @@ _QUARTER_TURNS = (0, 2, 1)
 
 
 @dataclass(frozen=True, eq=False)
-class Backgrounds:
+class Backgrounds(Rows):
     photo: NDArray[np.intp]
     frames: Floats
     """Rows of centre, height, and roll in radians."""
     hardness: Floats
     """About the highest chance of a face that the net has lately given each."""
-
-    def __len__(self) -> int:
-        return len(self.photo)
 
     def draw(self, count: int, rng: np.random.Generator) -> NDArray[np.intp]:
         weights = np.sqrt(self.hardness.astype(np.float64) + 0.002)
@@ -69,24 +66,18 @@ def find_backgrounds(
 def _search(funnel: Model, most: int, pixels: Pixels, photo: Photo, sizes: list[float]) -> Floats:
     passes = zip(_QUARTER_TURNS, sizes, strict=True)
     rows = np.concatenate([_guesses(funnel, pixels, *each) for each in passes])
-    rows = rows[_is_false(rows, photo)]
+    half = rows[:, 2:3] * np.float32(0.45)
+    boxes = np.hstack([rows[:, :2] - half, rows[:, :2] + half])
+    rows = rows[are_negatives(boxes, photo.boxes, photo.ignored, _MAX_OVERLAP)]
     return rows[np.argsort(-rows[:, 4], kind="stable")[:most]]
 
 
 def _guesses(funnel: Model, pixels: Pixels, turns: int, min_size: float) -> Floats:
     """The guesses in a turned copy, as they lie in the photo itself."""
     turned = np.asarray(Image.fromarray(pixels).rotate(90 * turns, expand=True))
-    rows = funnel.guesses(turned, min_size)
+    rows = guesses(funnel, turned, min_size)
     middle = complex(*turned.shape[1::-1]) / 2
     center = (rows[:, 0] + 1j * rows[:, 1] - middle) * 1j**turns + complex(*pixels.shape[1::-1]) / 2
     rows[:, 0], rows[:, 1] = center.real, center.imag
     rows[:, 3] += turns * np.pi / 2
     return rows
-
-
-def _is_false(guesses: Floats, photo: Photo) -> NDArray[np.bool_]:
-    half = guesses[:, 2:3] * np.float32(0.45)
-    boxes = np.hstack([guesses[:, :2] - half, guesses[:, :2] + half])
-    overlap = iou(boxes, np.concatenate([photo.boxes, photo.ignored])).max(axis=1, initial=0)
-    ignored = intersection(boxes, photo.ignored).max(axis=1, initial=0) / (2 * half[:, 0]) ** 2
-    return np.asarray((overlap <= _MAX_OVERLAP) & (ignored <= 0.5))

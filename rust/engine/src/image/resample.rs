@@ -91,7 +91,7 @@ impl<'a> Resampler<'a> {
                     (s.splat(i16::from(64 - weight) * gain), s.splat(i16::from(weight) * gain));
                 let outputs = blocks.iter().zip(vectors_mut(out, blocks.len()));
                 let finish = |sum: S::V, out| {
-                    s.store_bytes(s.min(s.shr::<5>(s.add(sum, half)), ceiling), out)
+                    s.store_bytes(s.min(s.shr::<5>(s.add(sum, half)), ceiling), out);
                 };
                 if weight == 0 {
                     for (block, out) in outputs {

@@ -2,14 +2,16 @@
 
 mod neighbors;
 mod rerank;
+mod suppress;
 
-pub use neighbors::Neighbors;
 pub use rerank::Reranking;
+pub use suppress::Suppression;
 
 use serde::Deserialize;
 
 use crate::error::{Result, ensure};
 use crate::geometry::Rect;
+use neighbors::Neighbors;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Candidate {

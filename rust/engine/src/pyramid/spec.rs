@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 
-use super::{MAX_WINDOW_CELLS, TILE_STRIDE};
-use crate::channels::ChannelSpec;
+use super::channels::{MAX_WINDOW_CELLS, TILE_STRIDE};
 use crate::error::{Result, ensure};
+use crate::features::channels::ChannelSpec;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

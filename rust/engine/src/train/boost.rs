@@ -3,10 +3,10 @@
 use fastrand::Rng;
 
 use super::split::{Split, Table};
-use crate::cascade::{MAX_DEPTH, NO_FEATURE, SCORE_UNIT, Trees, names_features};
-use crate::channels::MAX_VALUE;
+use crate::cascade::soft::{MAX_DEPTH, NO_FEATURE, SCORE_UNIT, Trees, names_features};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
+use crate::features::channels::MAX_VALUE;
 
 #[derive(Clone, Copy, Debug)]
 pub struct TreeSettings<'a> {

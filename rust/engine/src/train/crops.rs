@@ -4,10 +4,10 @@ use fastrand::Rng;
 
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
-use crate::funnel::crop::Crop;
 use crate::geometry::Affine;
 use crate::image::{Image, Mipmap, Patch};
-use crate::net::MAX_SIDE;
+use crate::refine::crop::Crop;
+use crate::refine::net::MAX_SIDE;
 use crate::simd::Isa;
 
 /// The numbers that describe a crop, in the order in which [`crops`] takes them apart.

@@ -1,13 +1,14 @@
 //! The latent step of the SVM: where a CDPM puts a labelled face, and its false positives.
 
-use super::mine::Exclusions;
-use crate::cdpm::{Cdpm, Features, HogPyramid, Hypothesis, Limits, Stage, Star};
+use super::exclusions::Exclusions;
+use crate::cascade::star::{Hypothesis, Limits, Stage, Star};
+use crate::detector::cdpm::Cdpm;
 use crate::error::Result;
 use crate::exec::Exec;
+use crate::features::hog::HogMap;
 use crate::geometry::Rect;
-use crate::hog::HogMap;
 use crate::image::Image;
-use crate::pyramid::{SizeRange, Tile};
+use crate::pyramid::{Features, HogPyramid, SizeRange, Tile};
 
 /// On each level, a component places its parts at this many of its best root positions.
 const BEAM: usize = 3;

@@ -3,29 +3,13 @@
 use fastrand::Rng;
 
 use super::copy_window;
-use crate::acf::Scanner;
-use crate::cascade::{NEIGHBORS, SCORE_UNIT};
+use super::exclusions::Exclusions;
+use crate::cascade::soft::{NEIGHBORS, SCORE_UNIT};
+use crate::detector::acf::Scanner;
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
-use crate::geometry::Rect;
 use crate::image::Image;
-use crate::pyramid::{FeatureSpec, Place, Pyramid, SizeRange};
-
-/// Where negatives may not come from.
-pub struct Exclusions<'a> {
-    /// A negative's intersection over union with each of these is at most `max_overlap`.
-    pub faces: &'a [Rect],
-    /// So it is with these, and at most half of it lies inside any one.
-    pub ignored: &'a [Rect],
-    pub max_overlap: f32,
-}
-
-impl Exclusions<'_> {
-    pub fn allow(&self, rect: &Rect) -> bool {
-        self.faces.iter().chain(self.ignored).all(|other| rect.iou(other) <= self.max_overlap)
-            && self.ignored.iter().all(|other| rect.intersection(other) <= 0.5 * rect.area())
-    }
-}
+use crate::pyramid::{ChannelPyramid, FeatureSpec, Place, SizeRange};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Negative {
@@ -47,7 +31,7 @@ pub fn mine(
     seed: u64,
 ) -> Result<Vec<Negative>> {
     let (exec, mut rng) = (Exec::serial(), Rng::with_seed(seed));
-    let pyramid = Pyramid::new(
+    let pyramid = ChannelPyramid::new(
         &detector.features,
         image,
         SizeRange { min: min_size, max: f32::INFINITY },
@@ -93,7 +77,8 @@ pub fn features(
     windows: &[(Place, bool)],
 ) -> Result<Vec<u8>> {
     let exec = Exec::serial();
-    let pyramid = Pyramid::new(spec, image, SizeRange { min: min_size, max: f32::INFINITY }, exec)?;
+    let pyramid =
+        ChannelPyramid::new(spec, image, SizeRange { min: min_size, max: f32::INFINITY }, exec)?;
     let mut features = vec![0; windows.len() * spec.count()];
     for (&(place, mirrored), out) in windows.iter().zip(features.chunks_exact_mut(spec.count())) {
         ensure!(pyramid.contains(place), Input, "{place:?} is outside the pyramid");

@@ -2,6 +2,7 @@
 
 pub mod boost;
 pub mod crops;
+pub mod exclusions;
 pub mod lambdas;
 pub mod latent;
 pub mod mine;

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::landmarks::{MODES, Split};
+use crate::refine::landmarks::{MODES, Split};
 
 pub type Residual = [f32; MODES];
 

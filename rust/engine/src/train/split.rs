@@ -1,7 +1,7 @@
 //! The search for a tree's splits, on weighted histograms of each feature.
 
-use crate::channels::MAX_VALUE;
 use crate::exec::Exec;
+use crate::features::channels::MAX_VALUE;
 
 const BINS: usize = MAX_VALUE as usize + 1;
 

@@ -1,4 +1,4 @@
-use facefast_engine::cascade::{NO_FEATURE, Trees};
+use facefast_engine::cascade::soft::{NO_FEATURE, Trees};
 use facefast_engine::exec::Exec;
 use facefast_engine::train::boost::{Booster, TreeSettings};
 use fastrand::Rng;

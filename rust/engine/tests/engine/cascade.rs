@@ -1,6 +1,6 @@
-use facefast_engine::cascade::{Hit, NEIGHBORS, NO_FEATURE, SoftCascade, Trees};
+use facefast_engine::cascade::soft::{Hit, NEIGHBORS, NO_FEATURE, SoftCascade, Trees};
 use facefast_engine::exec::Exec;
-use facefast_engine::pyramid::{Pyramid, SizeRange};
+use facefast_engine::pyramid::{ChannelPyramid, SizeRange};
 use facefast_engine::simd::Isa;
 use fastrand::Rng;
 
@@ -23,9 +23,13 @@ fn random_trees(depth: usize, count: usize, rejection: i32, rng: &mut Rng) -> Tr
 fn scanning_gives_what_the_plain_trees_give() {
     let (mut rng, spec) = (Rng::with_seed(1), spec());
     let picture = Picture::discs(430, 40, &mut rng);
-    let pyramid =
-        Pyramid::new(&spec, &picture.image(), SizeRange { min: 20.0, max: 25.0 }, Exec::serial())
-            .unwrap();
+    let pyramid = ChannelPyramid::new(
+        &spec,
+        &picture.image(),
+        SizeRange { min: 20.0, max: 25.0 },
+        Exec::serial(),
+    )
+    .unwrap();
     let (mut passed, mut windows) = (0, 0);
     for (depth, head) in (1..=6).zip([0, 1, 7, 16, 41, 255]) {
         let trees =
@@ -76,9 +80,13 @@ fn a_tree_that_reads_outside_the_window_is_refused() {
 fn thinning_keeps_the_windows_with_few_better_neighbors() {
     let (mut rng, spec) = (Rng::with_seed(3), spec());
     let picture = Picture::discs(90, 60, &mut rng);
-    let pyramid =
-        Pyramid::new(&spec, &picture.image(), SizeRange { min: 20.0, max: 20.0 }, Exec::serial())
-            .unwrap();
+    let pyramid = ChannelPyramid::new(
+        &spec,
+        &picture.image(),
+        SizeRange { min: 20.0, max: 20.0 },
+        Exec::serial(),
+    )
+    .unwrap();
     let (head, tail) = (random_trees(2, 30, -300, &mut rng), random_trees(3, 0, 0, &mut rng));
     let (cascade, tile) =
         (SoftCascade::new(head, tail, &spec, false).unwrap(), &pyramid.tiles()[0]);

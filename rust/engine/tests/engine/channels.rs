@@ -1,7 +1,7 @@
 use std::f64::consts::PI;
 
-use facefast_engine::channels::{self, ChannelSpec, ColorSpace, Pooling, Scale};
 use facefast_engine::exec::Exec;
+use facefast_engine::features::channels::{self, ChannelSpec, ColorSpace, Pooling, Scale};
 use fastrand::Rng;
 
 use crate::support::{Picture, every_exec, mean_difference, spec, values};

@@ -1,7 +1,7 @@
-use facefast_engine::cdpm::{Geometry, HogPyramid};
 use facefast_engine::exec::Exec;
-use facefast_engine::hog::{self, Basis, Cell, HogMap, MARGIN, REDUCED, Target, VALUES};
+use facefast_engine::features::hog::{self, Basis, Cell, HogMap, MARGIN, REDUCED, Target, VALUES};
 use facefast_engine::image::Planes;
+use facefast_engine::pyramid::{Geometry, HogPyramid};
 use facefast_engine::pyramid::{SizeRange, Tile};
 use facefast_engine::simd::Isa;
 use fastrand::Rng;

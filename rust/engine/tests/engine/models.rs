@@ -2,9 +2,9 @@
 
 use facefast_engine::detector::{Detector, Options, Points};
 use facefast_engine::image::{Image, Layout};
-use facefast_engine::landmarks::Fitter;
 use facefast_engine::model::ModelFile;
 use facefast_engine::pyramid::SizeRange;
+use facefast_engine::refine::landmarks::Fitter;
 use fastrand::Rng;
 
 use crate::support::{Picture, every_exec};

@@ -1,4 +1,4 @@
-use facefast_engine::net::{Conv, Weights};
+use facefast_engine::refine::net::{Conv, Weights};
 use facefast_engine::simd::Isa;
 use fastrand::Rng;
 

@@ -1,5 +1,5 @@
-use facefast_engine::cdpm::{Deformation, Filter};
-use facefast_engine::hog::{Cell, HogMap, REDUCED, VALUES};
+use facefast_engine::cascade::star::{Deformation, Filter};
+use facefast_engine::features::hog::{Cell, HogMap, REDUCED, VALUES};
 use facefast_engine::simd::Isa;
 use fastrand::Rng;
 

@@ -1,5 +1,5 @@
 use facefast_engine::exec::Exec;
-use facefast_engine::pyramid::{FeatureSpec, Place, Pyramid, SizeRange};
+use facefast_engine::pyramid::{ChannelPyramid, FeatureSpec, Place, SizeRange};
 use facefast_engine::train::mine;
 use fastrand::Rng;
 
@@ -7,7 +7,8 @@ use crate::support::{Picture, every_exec, mean_difference, spec, values};
 
 /// Every tile's cells.
 fn levels(spec: &FeatureSpec, picture: &Picture, min: f32, exec: Exec) -> Vec<Vec<u8>> {
-    let pyramid = Pyramid::new(spec, &picture.image(), SizeRange { min, max: 1e9 }, exec).unwrap();
+    let pyramid =
+        ChannelPyramid::new(spec, &picture.image(), SizeRange { min, max: 1e9 }, exec).unwrap();
     let cells = |tile| {
         values(&pyramid.render(&tile, exec.isa), 10, tile.columns.len() + spec.cells().0 - 1)
     };

@@ -2,10 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use super::Term;
 use super::component::Part;
 use super::filter::REDUCED_UNIT;
-use super::star::Term;
-use crate::hog::HogMap;
+use crate::features::hog::HogMap;
 use crate::simd::{LANES, Simd};
 
 /// One part's responses, as far as they have been needed.

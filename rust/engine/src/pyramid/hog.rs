@@ -1,4 +1,4 @@
-//! The HOG pyramid. A level is never stored whole: a tile's cells are computed when it is scanned,
+//! The HOG pyramid. A tile's cells are computed when it is scanned,
 //! those for the roots and those for the parts, at twice the resolution, from the same pixels.
 
 use std::cell::RefCell;
@@ -6,13 +6,13 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
+use super::{SizeRange, Tile};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
+use crate::features::hog::{self, Basis, HogMap, MARGIN, Target};
 use crate::geometry::Rect;
-use crate::hog::{self, Basis, HogMap, MARGIN, Target};
 use crate::image::{Axis, Image, Mipmap, Planes, Resampler};
 use crate::profile::stage;
-use crate::pyramid::{SizeRange, Tile};
 use crate::simd::Isa;
 
 /// The most root positions in a tile, across and down.

@@ -1,23 +1,24 @@
-//! What every kind of model shares: loading, annotation styles and calibrated confidence.
+//! The three kinds of detector, and what they share: loading, annotation styles and calibrated confidence.
 
-use std::collections::BTreeMap;
+pub mod acf;
+mod calibration;
+pub mod cdpm;
+pub mod funnel;
 
 use serde::Deserialize;
 
-use crate::acf::{Acf, AcfSpec};
-use crate::cdpm::{Cdpm, CdpmSpec};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
-use crate::funnel::{Funnel, FunnelSpec};
-use crate::geometry::{Adjustment, Rect};
+use crate::geometry::{Adjustment, Rect, Styles};
 use crate::image::{Image, MAX_SIDE};
-use crate::landmarks::shape::{five, in_box, read_shapes, similarity};
-use crate::landmarks::{Fitter, Shape};
 use crate::model::ModelFile;
 use crate::pyramid::SizeRange;
-
-/// The order of the points in a mirror: the eyes and the mouth corners change places.
-pub const MIRRORED_POINTS: [usize; 5] = [1, 0, 2, 4, 3];
+use crate::refine::landmarks::shape::{five, in_box, read_shapes, similarity};
+use crate::refine::landmarks::{Fitter, Shape};
+use acf::{Acf, AcfSpec};
+use calibration::Calibration;
+use cdpm::{Cdpm, CdpmSpec};
+use funnel::{Funnel, FunnelSpec};
 
 #[derive(Deserialize)]
 #[serde(tag = "kind", content = "detector", rename_all = "lowercase")]
@@ -79,7 +80,7 @@ pub struct Face {
 
 impl Detector {
     pub fn load(file: &ModelFile) -> Result<Self> {
-        ensure!(file.kind()? != "landmarks", Model, "a model of landmarks, and not a detector");
+        ensure!(file.kind != "landmarks", Model, "a model of landmarks, and not a detector");
         let (min_size, calibration, kind) = match file.header()? {
             Header::Acf(spec) => {
                 (spec.min_size, spec.calibration, Kind::Acf(Acf::load(file, spec)?))
@@ -92,11 +93,7 @@ impl Detector {
             }
         };
         ensure!((1.0..=1e6).contains(&min_size), Model, "min_size is out of range");
-        ensure!(
-            calibration.knee >= 1e-9 && calibration.slope > 0.0,
-            Model,
-            "calibration must rise with the score"
-        );
+        calibration.check()?;
         let styles = match &kind {
             Kind::Acf(acf) => acf.styles(),
             Kind::Cdpm(cdpm) => cdpm.styles(),
@@ -124,6 +121,11 @@ impl Detector {
             Kind::Cdpm(cdpm) => cdpm.landmark_count(),
             Kind::Funnel(funnel) => funnel.landmark_count(),
         }
+    }
+
+    /// Whether the five points are fitted to each face, and are not a view's means.
+    fn fits_points(&self) -> bool {
+        matches!(self.kind, Kind::Funnel(_)) && self.landmark_count() > 0
     }
 
     pub fn part_count(&self) -> usize {
@@ -189,36 +191,10 @@ impl Detector {
     /// points where those are fitted.
     fn mean_shape(&self, face: &Face, fitter: &Fitter) -> Shape {
         let shape = self.shapes.get(face.view).unwrap_or_else(|| fitter.mean_shape(face.yaw));
-        if !matches!(self.kind, Kind::Funnel(_)) || face.landmarks.is_empty() {
+        if !self.fits_points() {
             return in_box(shape, &face.rect);
         }
         let frame = similarity(&five(shape), &face.landmarks);
         shape.map(|point| frame.apply(point))
-    }
-}
-
-/// From a box in the style of the training data to each other annotation style.
-#[derive(Clone, Debug, Deserialize)]
-pub struct Styles(BTreeMap<String, Adjustment>);
-
-impl Styles {
-    pub fn mirrored(&self) -> Self {
-        Self(self.0.iter().map(|(name, style)| (name.clone(), style.mirrored())).collect())
-    }
-}
-
-/// `confidence = sigmoid(slope * asinh(score / knee) + intercept)`.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Calibration {
-    knee: f64,
-    slope: f64,
-    intercept: f64,
-}
-
-impl Calibration {
-    fn confidence(&self, score: f32) -> f32 {
-        let logit = self.slope * (f64::from(score) / self.knee).asinh() + self.intercept;
-        (1.0 / (1.0 + (-logit).exp())) as f32
     }
 }

@@ -2,7 +2,7 @@
 //! part's best response less its deformation cost.
 
 use super::component::Component;
-use super::pyramid::Features;
+use crate::pyramid::Features;
 use crate::simd::Isa;
 
 /// The scores of a tile's root positions, row by row.

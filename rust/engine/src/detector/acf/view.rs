@@ -2,12 +2,12 @@
 
 use serde::Deserialize;
 
-use crate::cascade::{SoftCascade, Trees};
-use crate::detector::{MIRRORED_POINTS, Styles};
+use crate::cascade::soft::{SoftCascade, Trees};
 use crate::error::{Result, ensure};
-use crate::geometry::Adjustment;
+use crate::geometry::{Adjustment, Styles};
 use crate::model::ModelFile;
 use crate::pyramid::FeatureSpec;
+use crate::refine::landmarks::shape::MIRRORED_POINTS;
 
 /// What a model knows of one view, apart from its trees.
 #[derive(Clone, Debug, Deserialize)]
@@ -80,11 +80,19 @@ impl View {
         features: &FeatureSpec,
         bands: usize,
     ) -> Result<[Self; 2]> {
+        let [head, tail] =
+            ["head", "tail"].map(|part| read_trees(file, &format!("view{index}.{part}")));
+        let (head, tail) = (head?, tail?);
         let view = |spec: ViewSpec, mirrored: bool| {
             let cascade = |band| {
-                let [head, tail] = ["head", "tail"]
-                    .map(|part| read_trees(file, &format!("view{index}.{part}"), band, bands));
-                SoftCascade::new(head?, tail?, features, mirrored)
+                let [head, tail] = [&head, &tail].map(|all| {
+                    let count = all.rejections.len() / bands;
+                    Trees {
+                        rejections: all.rejections[band * count..][..count].to_vec(),
+                        ..all.clone()
+                    }
+                });
+                SoftCascade::new(head, tail, features, mirrored)
             };
             Ok(Self { spec, cascades: (0..bands).map(cascade).collect::<Result<_>>()? })
         };
@@ -92,15 +100,14 @@ impl View {
     }
 }
 
-fn read_trees(file: &ModelFile, prefix: &str, band: usize, bands: usize) -> Result<Trees> {
+/// With the rejections of every band, one after another.
+fn read_trees(file: &ModelFile, prefix: &str) -> Result<Trees> {
     let (leaves, shape) = file.array(&format!("{prefix}.leaves"))?;
-    let (rejections, _) = file.array(&format!("{prefix}.rejections"))?;
-    let count = rejections.len() / bands;
     Ok(Trees {
         depth: shape.last().map_or(0, |leaves| leaves.trailing_zeros() as usize),
         features: file.array(&format!("{prefix}.features"))?.0.as_chunks().0.to_vec(),
         thresholds: file.array(&format!("{prefix}.thresholds"))?.0,
         leaves,
-        rejections: rejections[band * count..][..count].to_vec(),
+        rejections: file.array(&format!("{prefix}.rejections"))?.0,
     })
 }

@@ -74,19 +74,8 @@ impl Tail {
                 let window = &tile.from_row(hit.y)[hit.x..][..self.reach];
                 let mut score = hit.score;
                 for ((nodes, leaves), rejections) in nodes.iter().zip(leaves).zip(rejections) {
-                    let mut at = [1; TOGETHER];
-                    for _ in 0..LEAVES.ilog2() {
-                        for (at, nodes) in at.iter_mut().zip(nodes) {
-                            // SAFETY: a walk is at a node until its last step.
-                            let node = unsafe { nodes.get_unchecked(*at - 1) };
-                            // SAFETY: every offset is below `reach`, which is the window's length.
-                            let read = |offset: u32| {
-                                i32::from(unsafe { *window.get_unchecked(offset as usize) })
-                            };
-                            let difference = read(node.offsets[0]) - read(node.offsets[1]);
-                            *at = 2 * *at + usize::from(difference > node.threshold);
-                        }
-                    }
+                    // SAFETY: every offset is below `reach`, which is the window's length.
+                    let at = unsafe { descend(nodes, window) };
                     for i in 0..TOGETHER {
                         score += i32::from(leaves[i][at[i] - LEAVES]);
                         if score < rejections[i] {
@@ -99,4 +88,29 @@ impl Tail {
             });
         }
     }
+}
+
+/// Where each tree leads, counted from 1 at the root.
+///
+/// # Safety
+///
+/// Every offset must lie in `window`.
+#[inline(always)]
+unsafe fn descend<const NODES: usize>(
+    trees: &[[Node; NODES]; TOGETHER],
+    window: &[u8],
+) -> [usize; TOGETHER] {
+    let mut at = [1; TOGETHER];
+    for _ in 0..(NODES + 1).ilog2() {
+        for (at, nodes) in at.iter_mut().zip(trees) {
+            // SAFETY: a walk is at a node until its last step, and the caller vouches for the offsets.
+            let passes = unsafe {
+                let node = nodes.get_unchecked(*at - 1);
+                let read = |offset: u32| i32::from(*window.get_unchecked(offset as usize));
+                read(node.offsets[0]) - read(node.offsets[1]) > node.threshold
+            };
+            *at = 2 * *at + usize::from(passes);
+        }
+    }
+    at
 }

@@ -7,6 +7,9 @@ use crate::model::ModelFile;
 pub const POINTS: usize = 68;
 pub type Shape = [[f32; 2]; POINTS];
 
+/// The order of the five points in a mirror: the eyes and the mouth corners change places.
+pub const MIRRORED_POINTS: [usize; 5] = [1, 0, 2, 4, 3];
+
 /// Reads shapes that lie around 0, in units of the square root of their box's area.
 pub fn read_shapes(file: &ModelFile, name: &str, count: usize) -> Result<Vec<Shape>> {
     let values = file.values::<f32>(name, count * POINTS * 2)?;

@@ -1,6 +1,6 @@
 //! A root or part filter, and its convolution with HOG cells.
 
-use crate::hog::{HogMap, REDUCED, VALUES};
+use crate::features::hog::{HogMap, REDUCED, VALUES};
 use crate::simd::{Isa, LANES, Simd, dispatch};
 
 /// A response in the eigenspace, times this, is in the units of a full one.

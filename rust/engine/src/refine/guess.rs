@@ -1,6 +1,6 @@
 //! What is believed of one possible face, and how a net's outputs correct it.
 
-use crate::detector::MIRRORED_POINTS;
+use super::landmarks::shape::MIRRORED_POINTS;
 use crate::geometry::{Affine, Rect};
 
 /// The score, the centre, the logs of width and height, roll, yaw, and five points.

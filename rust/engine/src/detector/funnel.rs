@@ -1,26 +1,21 @@
 //! The default detector. A small soft cascade proposes; then nets look at what is left, each look
 //! giving a better score, box, pose and landmarks, and dropping more.
 
-pub mod crop;
-mod guess;
-mod suppress;
-
-pub use guess::{Guess, OUTPUTS};
-
 use serde::Deserialize;
 
-use crate::acf::{Scan, Scanner, ViewSpec};
-use crate::detector::{Calibration, Face, Styles};
+use super::acf::{Scan, Scanner, ViewSpec};
+use super::{Calibration, Face};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
+use crate::geometry::Styles;
 use crate::image::{Image, Mipmap, Patch};
-use crate::merge::Candidate;
+use crate::merge::{Candidate, Suppression};
 use crate::model::ModelFile;
-use crate::net::{Net, NetSpec};
 use crate::profile::stage;
-use crate::pyramid::{FeatureSpec, Pyramid, SizeRange};
-use crop::Crop;
-use suppress::Suppression;
+use crate::pyramid::{ChannelPyramid, FeatureSpec, SizeRange};
+use crate::refine::crop::Crop;
+use crate::refine::guess::{Guess, OUTPUTS};
+use crate::refine::net::{Net, NetSpec};
 
 /// The degrees of yaw that part the views, which annotation styles are fitted to. The first two
 /// views are frontal.
@@ -33,8 +28,8 @@ const BATCHES: usize = 24;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FunnelSpec {
-    pub min_size: f32,
-    pub calibration: Calibration,
+    pub(super) min_size: f32,
+    pub(super) calibration: Calibration,
     proposer: ProposerSpec,
     nets: Vec<NetSpec>,
     /// A crop's side, in face heights.
@@ -131,7 +126,7 @@ impl Funnel {
 
     /// What is left after the last look, the best first.
     pub fn guesses(&self, image: &Image, sizes: SizeRange, exec: Exec) -> Result<Vec<Guess>> {
-        let pyramid = Pyramid::new(&self.proposer.features, image, sizes, exec)?;
+        let pyramid = ChannelPyramid::new(&self.proposer.features, image, sizes, exec)?;
         let propose = |Candidate { rect, score, view, .. }| Guess {
             center: rect.center().into(),
             size: [rect.width(), rect.height()],

@@ -1,18 +1,23 @@
 //! What the training of a CDPM calls.
 
-use facefast_engine::train::latent::Example;
+use facefast_engine::detector::Kind;
+use facefast_engine::detector::cdpm::Cdpm;
+use facefast_engine::pyramid::SizeRange;
+use facefast_engine::train::exclusions::Exclusions;
+use facefast_engine::train::latent::{self, Example, Label};
 use facefast_engine::train::svm::{CHUNK, Problem, Row, Solver};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::convert::{self, Matrix};
+use crate::convert::{self, Matrix, OrRaise, Pixels};
+use crate::model::Model;
 
 /// A row for each example: component, score, overlap, box, each part's `dx` and `dy`, and any
 /// trace; and a row of its cells.
-pub type Examples<'py> = (Matrix<'py, f32>, Matrix<'py, u8>);
+type Examples<'py> = (Matrix<'py, f32>, Matrix<'py, u8>);
 
-pub fn examples<'py>(py: Python<'py>, found: &[Example]) -> Option<Examples<'py>> {
+fn examples<'py>(py: Python<'py>, found: &[Example]) -> Option<Examples<'py>> {
     let first = found.first()?;
     let mut table = Vec::new();
     for example in found {
@@ -26,6 +31,51 @@ pub fn examples<'py>(py: Python<'py>, found: &[Example]) -> Option<Examples<'py>
     let cells = found.iter().map(|example| &example.cells[..]).collect::<Vec<_>>().concat();
     let columns = table.len() / found.len();
     Some((convert::matrix(py, table, columns), convert::matrix(py, cells, first.cells.len())))
+}
+
+fn cdpm(model: &Model) -> PyResult<&Cdpm> {
+    match &model.detector.kind {
+        Kind::Cdpm(cdpm) => Ok(cdpm),
+        _ => Err(PyTypeError::new_err("the model is not a CDPM")),
+    }
+}
+
+/// Where a CDPM puts a labelled face, if anywhere.
+#[pyfunction]
+pub fn place_face<'py>(
+    model: &Model,
+    pixels: Pixels<'py>,
+    sizes: (f32, f32),
+    face: [f32; 4],
+    min_overlap: f32,
+    component: Option<usize>,
+) -> PyResult<Option<Examples<'py>>> {
+    let (py, image, cdpm) = (pixels.py(), convert::image(&pixels, false)?, cdpm(model)?);
+    let (sizes, label) = (
+        SizeRange { min: sizes.0, max: sizes.1 },
+        Label { face: face.into(), min_overlap, component },
+    );
+    let found = py.detach(|| latent::place(cdpm, &image, sizes, &label)).or_raise()?;
+    Ok(examples(py, found.as_slice()))
+}
+
+/// A CDPM's worst false positives, if it has any.
+#[pyfunction]
+pub fn false_placements<'py>(
+    model: &Model,
+    pixels: Pixels<'py>,
+    min_size: f32,
+    faces: PyReadonlyArray2<f32>,
+    ignored: PyReadonlyArray2<f32>,
+    max_overlap: f32,
+    limit: usize,
+) -> PyResult<Option<Examples<'py>>> {
+    let (py, image, cdpm) = (pixels.py(), convert::image(&pixels, false)?, cdpm(model)?);
+    let (faces, ignored) = (convert::rects(&faces)?, convert::rects(&ignored)?);
+    let exclusions = Exclusions { faces: &faces, ignored: &ignored, max_overlap };
+    let found =
+        py.detach(|| latent::mine(cdpm, &image, min_size, &exclusions, limit)).or_raise()?;
+    Ok(examples(py, &found))
 }
 
 fn check_signals(py: Python<'_>) -> PyResult<()> {

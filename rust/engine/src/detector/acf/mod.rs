@@ -9,20 +9,21 @@ pub use view::{View, ViewSpec};
 
 use serde::Deserialize;
 
-use crate::detector::{Calibration, Face, Styles};
+use super::{Calibration, Face};
 use crate::error::Result;
 use crate::exec::Exec;
+use crate::geometry::Styles;
 use crate::image::Image;
 use crate::merge::{MergeSpec, Merged, Reranking};
 use crate::model::ModelFile;
 use crate::profile::stage;
-use crate::pyramid::{FeatureSpec, Pyramid, SizeRange};
+use crate::pyramid::{ChannelPyramid, FeatureSpec, SizeRange};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct AcfSpec {
-    pub min_size: f32,
-    pub calibration: Calibration,
+    pub(super) min_size: f32,
+    pub(super) calibration: Calibration,
     features: FeatureSpec,
     views: Vec<ViewSpec>,
     rivals: usize,
@@ -57,7 +58,7 @@ impl Acf {
         frontal_only: bool,
         exec: Exec,
     ) -> Result<Vec<Face>> {
-        let pyramid = Pyramid::new(&self.scanner.features, image, sizes, exec)?;
+        let pyramid = ChannelPyramid::new(&self.scanner.features, image, sizes, exec)?;
         let count_votes = self.merging.reranking == Reranking::NewScore;
         let candidates = self.scanner.scan(
             &pyramid,

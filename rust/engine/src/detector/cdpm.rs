@@ -1,39 +1,28 @@
 //! The cascade deformable part model of Orozco et al. (2015): a mixture of star models over a HOG
 //! pyramid, scored by the star cascade or densely.
 
-mod component;
-mod deformation;
-pub mod dense;
-mod filter;
-mod memo;
-mod pyramid;
-mod star;
-
-pub use component::{Component, ComponentSpec};
-pub use deformation::Deformation;
-pub use filter::Filter;
-pub use pyramid::{Features, Geometry, HogPyramid};
-pub use star::{Form, Hypothesis, Limits, Stage, Star};
-
 use serde::Deserialize;
 
-use crate::detector::{Calibration, Face, Styles};
+use super::{Calibration, Face};
+use crate::cascade::star::{
+    Component, ComponentSpec, Form, Hypothesis, Limits, Stage, Star, dense,
+};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
-use crate::geometry::Rect;
-use crate::hog::{Basis, REDUCED, VALUES};
+use crate::features::hog::{Basis, REDUCED, VALUES};
+use crate::geometry::{Rect, Styles};
 use crate::image::Image;
 use crate::merge::{Candidate, MergeSpec, Merged};
 use crate::model::ModelFile;
 use crate::profile::stage;
-use crate::pyramid::{SizeRange, Tile};
+use crate::pyramid::{Features, Geometry, HogPyramid, SizeRange, Tile};
 use crate::simd::Isa;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CdpmSpec {
-    pub min_size: f32,
-    pub calibration: Calibration,
+    pub(super) min_size: f32,
+    pub(super) calibration: Calibration,
     geometry: Geometry,
     components: Vec<ComponentSpec>,
     unit: f32,

@@ -4,13 +4,22 @@
 //! eigenspace at first and later in full, and drops it if the total is too low. A part is only
 //! tried at displacements that the total so far can pay for.
 
+mod component;
+mod deformation;
+pub mod dense;
+mod filter;
+mod memo;
+
+pub use component::{Component, ComponentSpec};
+pub use deformation::Deformation;
+pub use filter::Filter;
+
 use std::cell::RefCell;
 
-use super::component::Component;
-use super::filter::REDUCED_UNIT;
-use super::memo::Memo;
-use super::pyramid::Features;
+use crate::pyramid::Features;
 use crate::simd::{Isa, LANES, Simd, dispatch};
+use filter::REDUCED_UNIT;
+use memo::Memo;
 
 /// Which weights a stage uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

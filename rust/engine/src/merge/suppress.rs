@@ -1,11 +1,11 @@
-//! Thins out guesses between two looks, and after the last.
+//! Thins out a funnel's guesses between two looks, and after the last.
 
 use serde::Deserialize;
 
-use super::Guess;
+use super::Neighbors;
 use crate::error::{Result, ensure};
 use crate::geometry::Rect;
-use crate::merge::Neighbors;
+use crate::refine::guess::Guess;
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -1,16 +1,19 @@
-//! What the training loops call.
+//! What the training of an ACF calls.
 
-use facefast_engine::cascade::Trees;
+use facefast_engine::cascade::soft::Trees;
+use facefast_engine::detector::Kind;
 use facefast_engine::error::Result;
 use facefast_engine::model::from_json;
 use facefast_engine::pyramid::{FeatureSpec, Place};
 use facefast_engine::train::boost::{self, TreeSettings};
-use facefast_engine::train::crops::crops as engine_crops;
+use facefast_engine::train::exclusions::Exclusions;
 use facefast_engine::train::{lambdas, mine, positives};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use crate::convert::{self, Matrix, OrRaise, Pixels};
+use crate::convert::{self, Array, Matrix, OrRaise, Pixels, array};
+use crate::model::Model;
 
 /// Computes the features of windows.
 #[pyclass(frozen, module = "facefast._native")]
@@ -72,6 +75,41 @@ impl Features {
     }
 }
 
+/// A row for each hard negative: view, level, x, y and priority.
+#[pyfunction]
+#[allow(clippy::too_many_arguments)]
+pub fn false_windows<'py>(
+    model: &Model,
+    pixels: Pixels<'py>,
+    min_size: f32,
+    faces: PyReadonlyArray2<f32>,
+    ignored: PyReadonlyArray2<f32>,
+    max_overlap: f32,
+    limit: usize,
+    seed: u64,
+) -> PyResult<Matrix<'py, f32>> {
+    let (py, image) = (pixels.py(), convert::image(&pixels, false)?);
+    let Kind::Acf(acf) = &model.detector.kind else {
+        return Err(PyTypeError::new_err("the model is not an ACF"));
+    };
+    let exclusions = Exclusions {
+        faces: &convert::rects(&faces)?,
+        ignored: &convert::rects(&ignored)?,
+        max_overlap,
+    };
+    let mut table = Vec::new();
+    for found in py
+        .detach(|| mine::mine(&acf.scanner, &image, min_size, &exclusions, limit, seed))
+        .or_raise()?
+    {
+        table.extend(
+            [found.view, found.place.level, found.place.x, found.place.y].map(|n| n as f32),
+        );
+        table.push(found.priority);
+    }
+    Ok(convert::matrix(py, table, 5))
+}
+
 #[pyclass(module = "facefast._native")]
 pub struct Booster(boost::Booster);
 
@@ -124,7 +162,7 @@ pub fn tree_outputs<'py>(
     features: PyReadonlyArray3<u16>,
     thresholds: PyReadonlyArray2<i8>,
     leaves: PyReadonlyArray2<i8>,
-) -> PyResult<Matrix<'py, i8>> {
+) -> PyResult<Array<'py, i8>> {
     let (py, (values, width), (leaves, leaves_a_tree)) =
         (samples.py(), convert::flat(&samples)?, convert::flat(&leaves)?);
     let trees = Trees {
@@ -143,24 +181,5 @@ pub fn tree_outputs<'py>(
         block.chunks_exact(width).flat_map(of_sample).collect()
     };
     let outputs = py.detach(|| exec.map(values.chunks(256 * width).collect(), outputs).concat());
-    let shape = (values.len() / width, trees.count());
-    Ok(numpy::IntoPyArray::into_pyarray(
-        numpy::ndarray::Array2::from_shape_vec(shape, outputs).expect("whole rows"),
-        py,
-    ))
-}
-
-/// A net's input for each row of `samples`.
-#[pyfunction]
-pub fn crops<'py>(
-    pixels: Pixels<'py>,
-    samples: PyReadonlyArray2<f32>,
-    context: f32,
-    side: usize,
-    color: bool,
-) -> PyResult<Matrix<'py, u8>> {
-    let (py, image, samples) =
-        (pixels.py(), convert::image(&pixels, false)?, convert::rows(&samples)?);
-    let crops = py.detach(|| engine_crops(&image, samples, context, side, color)).or_raise()?;
-    Ok(convert::matrix(py, crops, side * side * if color { 3 } else { 1 }))
+    Ok(array(py, &[values.len() / width, trees.count()], outputs.into_iter()))
 }

@@ -2,15 +2,14 @@
 
 use serde::Deserialize;
 
+use super::Limits;
 use super::deformation::Deformation;
 use super::filter::Filter;
-use super::pyramid::Geometry;
-use super::star::Limits;
-use crate::detector::Styles;
 use crate::error::{Result, ensure};
-use crate::geometry::{Adjustment, Rect};
-use crate::hog::{REDUCED, VALUES};
+use crate::features::hog::{REDUCED, VALUES};
+use crate::geometry::{Adjustment, Rect, Styles};
 use crate::model::ModelFile;
+use crate::pyramid::Geometry;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -1,13 +1,13 @@
 //! Slides every view's soft cascade over a pyramid.
 
 use super::{View, ViewSpec};
-use crate::cascade::SCORE_UNIT;
+use crate::cascade::soft::SCORE_UNIT;
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::merge::Candidate;
 use crate::model::ModelFile;
 use crate::profile::stage;
-use crate::pyramid::{FeatureSpec, Place, Pyramid, Tile};
+use crate::pyramid::{ChannelPyramid, FeatureSpec, Place, Tile};
 
 pub struct Scanner {
     pub features: FeatureSpec,
@@ -22,7 +22,7 @@ pub struct Scan {
     pub frontal_only: bool,
     /// Scores by the share of trees in favour, and not by their sum.
     pub count_votes: bool,
-    /// As in [`SoftCascade::scan`](crate::cascade::SoftCascade::scan).
+    /// As in [`SoftCascade::scan`](crate::cascade::soft::SoftCascade::scan).
     pub rivals: usize,
 }
 
@@ -45,11 +45,17 @@ impl Scanner {
     }
 
     /// Every window that a cascade lets through.
-    pub fn scan(&self, pyramid: &Pyramid, scan: Scan, exec: Exec) -> Vec<Candidate> {
+    pub fn scan(&self, pyramid: &ChannelPyramid, scan: Scan, exec: Exec) -> Vec<Candidate> {
         exec.map(pyramid.tiles(), |tile| self.scan_tile(pyramid, &tile, scan, exec)).concat()
     }
 
-    fn scan_tile(&self, pyramid: &Pyramid, tile: &Tile, scan: Scan, exec: Exec) -> Vec<Candidate> {
+    fn scan_tile(
+        &self,
+        pyramid: &ChannelPyramid,
+        tile: &Tile,
+        scan: Scan,
+        exec: Exec,
+    ) -> Vec<Candidate> {
         let cells = stage("levels", || pyramid.render(tile, exec.isa));
         let size = pyramid.face_square(Place { level: tile.level, x: 0, y: 0 }).height();
         let band = self.bands.partition_point(|&from| from <= size);
