@@ -9,7 +9,7 @@ from distributed import Client
 import facefast
 from facefast.cli import main
 from facefast.train import train
-from support import TINY_CDPM, TINY_RECIPE, assert_same
+from support import TINY_CDPM, TINY_FUNNEL, TINY_RECIPE, assert_same
 
 
 def test_results_come_in_order(astronaut):
@@ -102,7 +102,9 @@ def test_the_command_runs_on_a_cluster(cluster, tiny_data, tmp_path):
     assert cluster.tasks_done() > before
 
 
-@pytest.mark.parametrize("text", [TINY_RECIPE, TINY_CDPM], ids=["acf", "cdpm"])
+@pytest.mark.parametrize(
+    "text", [TINY_RECIPE, TINY_CDPM, TINY_FUNNEL], ids=["acf", "cdpm", "funnel"]
+)
 def test_a_cluster_trains_the_same_model_though_a_worker_dies(
     text, cluster, tiny_data, tmp_path, monkeypatch
 ):

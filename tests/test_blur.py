@@ -107,3 +107,14 @@ def test_an_input_is_never_replaced(astronaut, tmp_path):
     assert main(["blur", "x.jpg", "-o", "y.jpg"]) == 1
     assert main(["blur", "x.jpg", "-o", "y.jpg", "--skip-existing"]) == 0
     assert (tmp_path / "y.jpg").read_text() == "mine"
+
+
+@pytest.mark.parametrize("kind", ["PNG", "GIF", "WEBP", "TIFF"])
+def test_dropped_frames_are_warned_of(astronaut, kind, tmp_path, capsys):
+    picture = Image.fromarray(astronaut[:60, :60])
+    for name, more in (("still", []), ("moving", [picture.rotate(90)])):
+        (tmp_path / f"{name}.{kind}").write_bytes(
+            encoded(picture, kind, save_all=True, append_images=more)
+        )
+        assert main(["blur", f"{name}.{kind}", "-o", "out"]) == 0
+        assert ("only its first frame" in capsys.readouterr().err) == bool(more)

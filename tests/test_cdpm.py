@@ -1,10 +1,15 @@
+import tomllib
+
 import numpy as np
 import pytest
 
 import facefast
 from facefast import _native, models
 from facefast.models.container import pack_model
-from facefast.train.cdpm.mixture import NO_LIMIT
+from facefast.train.cdpm.mixture import NO_LIMIT, Mixture
+from facefast.train.cdpm.recipe import CdpmRecipe
+from facefast.train.cdpm.trainer import Trainer
+from facefast.train.corpus import Corpus
 from facefast.train.recipes import read_recipe
 from support import ASTRONAUT_BOX, TINY_CDPM, overlap, trained, unpack
 
@@ -86,3 +91,13 @@ def test_the_papers_mixtures_have_recipes(name, components, parts):
     assert all(
         any(c.yaw[0] <= yaw <= c.yaw[1] for c in recipe.components) for yaw in range(-90, 91)
     )
+
+
+def test_a_component_that_wins_no_face_still_prunes(tiny_data):
+    recipe = CdpmRecipe.model_validate(tomllib.loads(TINY_CDPM))
+    trainer = Trainer(recipe, Corpus(recipe.data, tiny_data, progress=False))
+    root = trainer.labelled.cells.mean(axis=0).reshape(1, -1, 32) / np.float32(3000)
+    mixture = Mixture.of_roots(np.vstack([root, root / 100]).astype(np.float32))
+    faces = trainer.place(mixture, trainer.sample(None), own_view=False)
+    assert set(faces.component) == {0}
+    assert (trainer.limits(mixture, recipe.cascade, faces)[:, 0, 1] > NO_LIMIT).all()

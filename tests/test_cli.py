@@ -106,6 +106,8 @@ def test_an_interrupted_run_resumes_without_repeating_or_losing_a_row(name, tmp_
         ["detect", "many", "-o", "faces.jsonl", "--draw", "drawn"],
         tmp_path / "faces.jsonl.partial",
     )
+    # A shell starts background jobs with SIGINT ignored, which a child would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen([*COMMAND, *command]) as process:
         while process.poll() is None and not (journal.exists() and journal.stat().st_size > 5000):
             time.sleep(0.002)

@@ -10,17 +10,7 @@ from facefast import _native
 from facefast.train import RecipeError
 from facefast.train.funnel import fitting
 from facefast.train.funnel.network import Network
-from support import ASTRONAUT_BOX, ASTRONAUT_POINTS, overlap, trained
-
-RECIPE = """
-base = "default"
-data = { faces = ["faces.json"], validation = 0.25 }
-proposer.boosting = { rounds = [2, 6], positives = 600, negatives = 1500, split_samples = 1500 }
-nets = [
-    { side = 16, layers = [[4, 2, 16], [3, 2, 16], [3, 1, 32]], samples = 9000, batch = 64, learning_rate = 0.08 },
-    { side = 20, color = true, layers = [[4, 2, 16], [3, 2, 32], [4, 1, 48]], phases = 2, smeared = 0.05, samples = 24000, batch = 64, learning_rate = 0.08 },
-]
-"""  # noqa: E501
+from support import ASTRONAUT_BOX, ASTRONAUT_POINTS, TINY_FUNNEL, overlap, trained
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +24,7 @@ def tiny(tiny_data, tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Network, "quantized", spy)
-        return trained(RECIPE, tiny_data, tmp_path_factory.mktemp("funnel")), networks
+        return trained(TINY_FUNNEL, tiny_data, tmp_path_factory.mktemp("funnel")), networks
 
 
 def test_a_tiny_funnel_finds_its_face(tiny, astronaut):
@@ -69,18 +59,18 @@ def test_an_interrupted_run_resumes_to_the_same_model(tiny, tiny_data, tmp_path,
 
     monkeypatch.setattr(fitting, "descend", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
-        trained(RECIPE, tiny_data, tmp_path)
-    assert trained(RECIPE, tiny_data, tmp_path).read_bytes() == tiny[0].read_bytes()
+        trained(TINY_FUNNEL, tiny_data, tmp_path)
+    assert trained(TINY_FUNNEL, tiny_data, tmp_path).read_bytes() == tiny[0].read_bytes()
     assert len(calls) == 7
 
 
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (RECIPE.replace("side = 16", "side = 32"), "end in one pixel"),
-        (RECIPE + "looks = [{ net = 2 }]", "net that is not there"),
-        (RECIPE + 'proposer.channels.color = "luv"', "gray"),
-        (RECIPE.replace('"default"', '"best"'), "base must be"),
+        (TINY_FUNNEL.replace("side = 16", "side = 32"), "end in one pixel"),
+        (TINY_FUNNEL + "looks = [{ net = 2 }]", "net that is not there"),
+        (TINY_FUNNEL + 'proposer.channels.color = "luv"', "gray"),
+        (TINY_FUNNEL.replace('"default"', '"best"'), "base must be"),
     ],
 )
 def test_a_bad_recipe_names_its_fault(text, words, tiny_data, tmp_path):
@@ -91,6 +81,6 @@ def test_a_bad_recipe_names_its_fault(text, words, tiny_data, tmp_path):
 def test_boxes_alone_train_a_model_without_landmarks(tiny_data, tmp_path, astronaut):
     data = shutil.copytree(tiny_data, tmp_path / "data")
     (data / "faces.json").write_text((data / "faces.json").read_text().replace("keypoints", "x"))
-    face = facefast.detect(astronaut, trained(RECIPE, data, tmp_path))[0]
+    face = facefast.detect(astronaut, trained(TINY_FUNNEL, data, tmp_path))[0]
     assert overlap(face.box, ASTRONAUT_BOX) > 0.7
     assert face.landmarks.shape == (0, 2)

@@ -146,3 +146,10 @@ def test_a_camera_is_recorded_until_ctrl_c(astronaut, monkeypatch):
     assert main(["blur", "--camera", "0", "-o", "camera.mp4", "--model", "fast"]) == 0
     assert (len(frames := read("camera.mp4")), released) == (20, [21])
     assert len(facefast.detect(frames[-1].pixels)) == 0
+
+
+@pytest.mark.parametrize("name", ["every", "patience"])
+@pytest.mark.parametrize("value", [None, 0, 1.5])
+def test_a_trackers_counts_are_checked_at_once(name, value):
+    with pytest.raises(ValueError, match=f"{name} must be a whole number"):
+        facefast.Tracker(**{name: value})

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Unpack, overload
 
-from facefast.checks import check_count, one_of
+from facefast.checks import check_optional_count, one_of
 from facefast.detector import ChannelOrder, Detector, Options
 from facefast.faces import Faces
 from facefast.image import ImageLike
@@ -63,7 +63,7 @@ def detect_many(
         raise TypeError("expected several pictures: for one, use detect")
     one_of("errors", errors, ["raise", "return"])
     one_of("channel_order", channel_order, ["rgb", "bgr"])
-    check_count("workers", workers)
+    check_optional_count("workers", workers)
     if isinstance(model, Detector) and options:
         raise TypeError(f"{', '.join(options)}: give options to the Detector, or a model's name")
     options.setdefault("threads", 1)

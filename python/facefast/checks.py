@@ -3,6 +3,8 @@
 from numbers import Integral, Real
 from typing import Any
 
+_MOST = 2**31 - 1
+
 
 def number(name: str, value: object, low: float, high: float) -> float:
     if type(value) not in (int, float) and (isinstance(value, bool) or not isinstance(value, Real)):
@@ -12,11 +14,15 @@ def number(name: str, value: object, low: float, high: float) -> float:
     return checked
 
 
-def check_count(name: str, value: object, most: int = 2**31 - 1) -> None:
-    """None, or a whole number from 1."""
-    if value is not None and not (isinstance(value, int | Integral) and 1 <= int(value) <= most):
-        limit = f" to {most}" if most < 2**31 - 1 else ""
+def check_count(name: str, value: object, most: int = _MOST) -> None:
+    if not (isinstance(value, int | Integral) and 1 <= int(value) <= most):
+        limit = f" to {most}" if most < _MOST else ""
         raise ValueError(f"{name} must be a whole number from 1{limit}, not {value!r}")
+
+
+def check_optional_count(name: str, value: object, most: int = _MOST) -> None:
+    if value is not None:
+        check_count(name, value, most)
 
 
 def one_of(name: str, value: object, choices: list[Any]) -> None:

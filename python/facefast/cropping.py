@@ -7,7 +7,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from facefast.checks import check_count, number
+from facefast.checks import check_optional_count, number
 from facefast.image import Pixels
 
 # ArcFace's points (Deng et al., 2019) as complex numbers, in a square of side 1. They are
@@ -21,7 +21,7 @@ _MAX_SIZE = 4096
 
 
 def check_settings(size: int | None, margin: float) -> None:
-    check_count("size", size, _MAX_SIZE)
+    check_optional_count("size", size, _MAX_SIZE)
     number("margin", margin, 0, 10)
 
 

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from facefast import models
 from facefast._native import Fitter
 from facefast.boxes import checked_boxes
-from facefast.checks import check_count, number, one_of
+from facefast.checks import check_optional_count, number, one_of
 from facefast.faces import Faces
 from facefast.image import ImageLike, Pixels, is_array, load
 from facefast.points import five
@@ -86,7 +86,7 @@ class Detector:
         self.rotations = check_rotations(rotations)
         if style is not None:
             one_of("style", style, [None, *self.styles])
-        check_count("threads", threads)
+        check_optional_count("threads", threads)
         self.views, self.style, self.threads = views, style, threads
 
     @property

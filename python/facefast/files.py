@@ -1,13 +1,19 @@
-"""Writes files whole or not at all."""
+"""Compares the names of files, and writes them whole or not at all."""
 
 from __future__ import annotations
 
 import errno
 import os
 import secrets
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def name_key(name: str | Path) -> str:
+    """Equal for names that some system takes for one, in another case or Unicode form."""
+    return unicodedata.normalize("NFC", str(name)).casefold()
 
 
 def check_free(path: Path, overwrite: bool) -> None:

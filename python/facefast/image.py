@@ -74,6 +74,12 @@ def upright(image: Any) -> PIL.Image.Image:
         return picture if turn is None else picture.transpose(Image.Transpose(turn))
 
 
+def is_animated(path: os.PathLike[str]) -> bool:
+    """Whether a file holds more frames or pages than the one that is read."""
+    with _naming_errors(path), _opened(path) as picture:
+        return picture.format != "MPO" and bool(getattr(picture, "is_animated", False))
+
+
 @contextmanager
 def _opened(image: Any) -> Iterator[PIL.Image.Image]:
     # Pillow takes longer to import than a detection takes, and arrays do not need it.

@@ -9,6 +9,8 @@ from typing import Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from facefast.pose import yaw_and_roll
+
 Floats: TypeAlias = NDArray[np.float32]
 
 WIDER_SUBSETS = ("easy", "medium", "hard")
@@ -45,6 +47,10 @@ class Photo:
 
     def attribute(self, name: str) -> Floats:
         return self.attributes.get(name, np.full(len(self.boxes), np.nan, np.float32))
+
+    def known_yaw(self) -> Floats:
+        """The labelled yaw, or else that of the landmarks."""
+        return np.where(np.isnan(self.yaw), yaw_and_roll(self.points)[0], self.yaw)
 
     def only(self, kept: NDArray[np.bool_]) -> Self:
         """The same photo, with the other faces as regions to ignore."""

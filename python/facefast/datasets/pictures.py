@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
 from facefast.datasets.photo import DatasetError
+from facefast.files import name_key
 from facefast.image import SUFFIXES
 
 
@@ -41,7 +41,7 @@ class Pictures:
             path: Path | None = folder
             for part in name.split("/")[-1 if foreign else 0 :]:
                 path = path and (
-                    path / part if part in ".." else self._listing(path).get(_key(part))
+                    path / part if part in ".." else self._listing(path).get(name_key(part))
                 )
             if path and path.is_file():
                 return path
@@ -50,9 +50,5 @@ class Pictures:
     def _listing(self, folder: Path) -> dict[str, Path]:
         if folder not in self._listings:
             paths = sorted(folder.iterdir()) if folder.is_dir() else []
-            self._listings[folder] = {_key(path.name): path for path in paths}
+            self._listings[folder] = {name_key(path.name): path for path in paths}
         return self._listings[folder]
-
-
-def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

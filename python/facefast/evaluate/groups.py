@@ -10,13 +10,8 @@ from numpy.typing import NDArray
 
 from facefast.datasets import Photo
 from facefast.datasets.photo import Floats
-from facefast.pose import yaw_and_roll
 
 Masks = list[NDArray[np.bool_]]
-
-
-def _yaw(photo: Photo) -> Floats:
-    return np.abs(np.where(np.isnan(photo.yaw), yaw_and_roll(photo.points)[0], photo.yaw))
 
 
 def _ranges(limits: Sequence[float], unit: str) -> dict[str, tuple[float, float]]:
@@ -26,7 +21,7 @@ def _ranges(limits: Sequence[float], unit: str) -> dict[str, tuple[float, float]
 
 # For each grouping, a value for each face, and each group's range of it with its upper end.
 GROUPINGS: dict[str, tuple[Callable[[Photo], Floats], dict[str, tuple[float, float]]]] = {
-    "yaw": (_yaw, _ranges([0, 15, 30, 45, 60, 75], "degrees")),
+    "yaw": (lambda photo: np.abs(photo.known_yaw()), _ranges([0, 15, 30, 45, 60, 75], "degrees")),
     "occlusion": (
         lambda photo: photo.attribute("occlusion") + 1,
         {"none": (0, 1), "partial": (1, 2), "heavy": (2, np.inf)},

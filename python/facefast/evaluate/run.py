@@ -24,8 +24,8 @@ from facefast.evaluate.scores import PROTOCOLS, protocol_of, score
 from facefast.evaluate.styles import adjusted
 from facefast.files import check_free, write_atomically
 from facefast.image import Pixels, load
-from facefast.jobs.summary import shown
 from facefast.parallel import ordered_map
+from facefast.progress import shown
 
 PathLike = str | os.PathLike[str]
 

@@ -13,17 +13,17 @@ from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from facefast import hiding
-from facefast.checks import check_count
+from facefast.checks import check_optional_count
 from facefast.detector import Detector, Options
-from facefast.image import Pixels, pixels_of, upright
+from facefast.image import Pixels, is_animated, pixels_of, upright
 from facefast.jobs.encoding import WRITTEN, encode
 from facefast.jobs.footage import footage, video_suffix
 from facefast.jobs.sources import VIDEO_SUFFIXES, Guard, Inputs, Source, find, targets
-from facefast.jobs.summary import FILE_ERRORS, Summary, attempt, shown
+from facefast.jobs.summary import FILE_ERRORS, Summary, attempt
 from facefast.parallel import for_batch, ordered_map
+from facefast.progress import shown
 from facefast.tracking import Tracker
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def blur_files(
         options: `Detector`'s. The threshold is 0.1, and photos are searched at all rotations.
     """
     hiding.check_settings(method, margin)
-    check_count("workers", workers)
+    check_optional_count("workers", workers)
     sources, summary = find(inputs, Path(output)), Summary()
     guard, jobs = Guard(sources, overwrite), []
     for source, path in zip(sources, _targets(sources, Path(output)), strict=True):
@@ -70,9 +70,9 @@ def blur_files(
             jobs.append((source, path))
     options = {"threshold": hiding.THRESHOLD, **options}
     hide = partial(hiding.hide_in_place, method=method, margin=margin)
-    photos = [(source.path, path.suffix) for source, path in jobs if not source.is_video]
+    photos = [(source.path, path) for source, path in jobs if not source.is_video]
     turning: Options = {"rotations": (0, 90, 180, 270), **for_batch(options, len(photos))}
-    work = partial(attempt, partial(_blur_photo, Detector(model, **turning), hide))
+    work = partial(attempt, partial(_blur_photo, Detector(model, **turning), hide, guard))
     with closing(ordered_map(work, photos, workers)) as results:
         for source, path in shown(jobs, len(jobs), "file", progress):
             try:
@@ -107,20 +107,21 @@ def _suffix(source: Source) -> str:
     return suffix if suffix.lower() in WRITTEN else ".png" if suffix in (".pgm", ".ppm") else ".jpg"
 
 
-def _blur_photo(detector: Detector, hide: Hider, job: tuple[Path, str]) -> tuple[bytes, int]:
+def _blur_photo(
+    detector: Detector, hide: Hider, guard: Guard, job: tuple[Path, Path]
+) -> tuple[bytes, int]:
     """Of the original, only the first picture's pixels and their colour profile are kept."""
+    guard.check(job[1])
     picture = upright(job[0])
     pixels = pixels_of(picture)
-    if job[0].suffix.lower() in (".gif", ".webp", ".tif", ".tiff", ".avif"):
-        with Image.open(job[0]) as whole:
-            if getattr(whole, "is_animated", False):
-                warnings.warn(f"{job[0]}: only its first frame or page is kept", stacklevel=1)
+    if is_animated(job[0]):
+        warnings.warn(f"{job[0]}: only its first frame or page is kept", stacklevel=1)
     boxes = detector.detect(pixels).xyxy
     if picture.has_transparency_data:
         pixels = np.dstack([pixels, np.asarray(picture.convert("RGBA"))[:, :, 3]])
     hide(pixels := pixels.copy(), boxes)
     profile = picture.info.get("icc_profile") if picture.mode in ("RGB", "RGBA", "L") else None
-    return encode(pixels, job[1], profile), len(boxes)
+    return encode(pixels, job[1].suffix, profile), len(boxes)
 
 
 def _blur_video(source: Source, path: Path, tracker: Tracker, hide: Hider, progress: bool) -> int:

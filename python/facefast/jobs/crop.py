@@ -7,14 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from facefast.checks import check_count, one_of
+from facefast.checks import check_optional_count, one_of
 from facefast.cropping import check_settings
 from facefast.detector import Detector, Options
 from facefast.image import load
 from facefast.jobs.encoding import encode
 from facefast.jobs.sources import Guard, Inputs, find, targets
-from facefast.jobs.summary import FILE_ERRORS, Summary, attempt, shown
+from facefast.jobs.summary import FILE_ERRORS, Summary, attempt
 from facefast.parallel import for_batch, ordered_map
+from facefast.progress import shown
 
 FORMATS = ["jpg", "png", "webp"]
 
@@ -43,7 +44,7 @@ def crop_files(
     margin = (0 if align else 0.2) if margin is None else margin
     check_settings(size, margin)
     one_of("format", format, FORMATS)
-    check_count("workers", workers)
+    check_optional_count("workers", workers)
     sources, summary = find(inputs, Path(output), videos=False), Summary()
     guard, firsts = Guard(sources, overwrite), targets(sources, Path(output), lambda _: ".face1")
     jobs = [

@@ -7,15 +7,15 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
 from facefast import models
-from facefast.checks import check_count, one_of
+from facefast.checks import check_count, check_optional_count, one_of
 from facefast.detector import Detector, Options
 from facefast.drawing import draw as drawn
 from facefast.faces import Faces
@@ -25,9 +25,10 @@ from facefast.jobs.encoding import encode
 from facefast.jobs.footage import footage, video_suffix
 from facefast.jobs.journal import Journal
 from facefast.jobs.sources import Guard, Inputs, Source, find, targets
-from facefast.jobs.summary import FILE_ERRORS, Summary, attempt, shown
-from facefast.jobs.tables import BY_SUFFIX, WRITERS, Record
+from facefast.jobs.summary import FILE_ERRORS, Summary, attempt
+from facefast.jobs.tables import BY_SUFFIX, WRITERS, Record, identities
 from facefast.parallel import for_batch, ordered_map
+from facefast.progress import shown
 from facefast.tracking import Tracker
 
 
@@ -58,23 +59,23 @@ def detect_files(
     path, folder = (None if own is None else Path(own) for own in (output, draw))
     format = format or BY_SUFFIX.get(path.suffix.lower() if path else "", "jsonl")
     one_of("format", format, list(WRITERS))
-    check_count("workers", workers)
+    check_optional_count("workers", workers)
     check_count("every", every)
     sources = find(inputs, folder)
     places = targets(sources, folder, _drawing_suffix) if folder else []
     drawings, guard = dict(zip(sources, places, strict=False)), Guard(sources, overwrite)
-    job = _Job(model, options, every, drawings, guard, progress)
+    job = _Job(model, options, every, drawings, guard, progress, workers, scheduler)
     detector = Detector(model, **options)
     points = detector.detect(np.zeros((1, 1), np.uint8)).landmarks.shape[1]
     if path is None:
-        WRITERS[format](job.streamed(sources, workers, scheduler), sys.stdout, points, Path())
+        WRITERS[format](job.streamed(sources), sys.stdout, points, Path())
         return job.summary
 
     guard.check(path)
     settings = {name: own for name, own in options.items() if name != "threads"}
     fingerprint = [zlib.crc32(models.load(model).data), repr(sorted(settings.items())), every]
     with closing(Journal(path, {"facefast": fingerprint, "draw": str(draw)}, overwrite)) as journal:
-        job.journaled(sources, workers, scheduler, journal)
+        job.journaled(sources, journal)
         # Excel reads a CSV file as UTF-8 only after a byte order mark.
         marked = format == "csv" and not all(str(source.path).isascii() for source in sources)
         encoding = "utf-8-sig" if marked else "utf-8"
@@ -99,27 +100,24 @@ class _Job:
     drawings: dict[Source, Path]
     guard: Guard
     progress: bool
+    workers: int | None
+    scheduler: str | None
+    summary: Summary = field(default_factory=Summary)
 
-    def __post_init__(self) -> None:
-        self.summary, self.resumed = Summary(), False
-
-    def streamed(self, sources: list[Source], *pool: Any) -> Iterator[Record]:
-        for source, records in self._results(sources, *pool):
+    def streamed(self, sources: list[Source]) -> Iterator[Record]:
+        for source, records in self._results(sources, resumed=False):
             try:
-                faces = set[object]()
+                faces = set[int]()
                 for record in records:
-                    faces |= {face.get("track_id", i) for i, face in enumerate(record["faces"])}
+                    faces |= identities(record)
                     yield record
                 self.summary.add(len(faces))
             except FILE_ERRORS as error:
                 self.summary.fail(source.origin, error)
 
-    def journaled(
-        self, sources: list[Source], workers: int | None, scheduler: str | None, journal: Journal
-    ) -> None:
-        self.resumed = journal.resumed
+    def journaled(self, sources: list[Source], journal: Journal) -> None:
         left = [source for source in sources if journal.faces(source) is None]
-        for source, records in self._results(left, workers, scheduler):
+        for source, records in self._results(left, journal.resumed):
             try:
                 journal.add(source, records)
             except FILE_ERRORS as error:
@@ -129,27 +127,29 @@ class _Job:
                 self.summary.add(faces)
 
     def _results(
-        self, sources: list[Source], workers: int | None = None, scheduler: str | None = None
+        self, sources: list[Source], resumed: bool
     ) -> Iterator[tuple[Source, Iterable[Record]]]:
         """Each source with its records, which raise its error when they are read."""
-        photos = [s.path.absolute() if scheduler else s.path for s in sources if not s.is_video]
+        photos = [
+            s.path.absolute() if self.scheduler else s.path for s in sources if not s.is_video
+        ]
         detector = Detector(self.model, **for_batch(self.options, len(photos)))
         work = partial(attempt, partial(_detect, detector, bool(self.drawings)))
-        with closing(ordered_map(work, photos, workers, scheduler)) as results:
+        with closing(ordered_map(work, photos, self.workers, self.scheduler)) as results:
             for source in shown(sources, len(sources), "file", self.progress):
-                own = (
-                    self._track(source) if source.is_video else self._finish(source, next(results))
-                )
-                yield source, own
+                if source.is_video:
+                    yield source, self._track(source)
+                else:
+                    yield source, self._finish(source, next(results), resumed)
 
     def _finish(
-        self, source: Source, result: tuple[Record, bytes] | BaseException
+        self, source: Source, result: tuple[Record, bytes] | BaseException, resumed: bool
     ) -> Iterator[Record]:
         if isinstance(result, BaseException):
             raise result
         (record, drawing), path = result, self.drawings.get(source)
         # An interruption may have come between a drawing and its record.
-        if path and not (self.resumed and path.is_file() and path.read_bytes() == drawing):
+        if path and not (resumed and path.is_file() and path.read_bytes() == drawing):
             self.guard.write(path, drawing)
         yield {"file": str(source.path), **record}
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from facefast.files import replacing
 from facefast.jobs.sources import Source
-from facefast.jobs.summary import shown
+from facefast.progress import shown
 
 if TYPE_CHECKING:
     from facefast.video import Frame

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from facefast.jobs.sources import Source
-from facefast.jobs.tables import Record
+from facefast.jobs.tables import Record, identities
 
 
 class Journal:
@@ -51,11 +51,11 @@ class Journal:
 
     def add(self, source: Source, records: Iterable[Record]) -> None:
         """An input's records, all or none."""
-        start, faces = self._file.seek(0, 2), set[object]()
+        start, faces = self._file.seek(0, 2), set[int]()
         try:
             for record in records:
                 self._file.write(json.dumps(record).encode() + b"\n")
-                faces |= {face.get("track_id", i) for i, face in enumerate(record["faces"])}
+                faces |= identities(record)
         except BaseException:
             self._file.truncate(start)
             raise

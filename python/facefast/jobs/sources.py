@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from facefast.files import check_free, write_atomically
+from facefast.files import check_free, name_key, write_atomically
 from facefast.image import SUFFIXES
 
 VIDEO_SUFFIXES = frozenset(
@@ -79,17 +78,13 @@ def targets(sources: list[Source], folder: Path, suffix: Callable[[Source], str]
     taken, paths, counts = set[str](), [], dict[str, int]()
     for source in sources:
         stem, ending = folder / source.name.with_suffix(""), suffix(source)
-        first = _key(path := stem.with_name(stem.name + ending))
-        while _key(path) in taken:
+        first = name_key(path := stem.with_name(stem.name + ending))
+        while name_key(path) in taken:
             counts[first] = counts.get(first, 1) + 1
             path = stem.with_name(f"{stem.name}-{counts[first]}{ending}")
-        taken.add(_key(path))
+        taken.add(name_key(path))
         paths.append(path)
     return paths
-
-
-def _key(path: Path) -> str:
-    return unicodedata.normalize("NFC", str(path)).casefold()
 
 
 class Guard:

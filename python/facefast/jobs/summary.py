@@ -1,9 +1,9 @@
-"""How a job went, and its progress on the way."""
+"""How a job went."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -48,8 +48,3 @@ def attempt(work: Callable[[T], R], item: T) -> R | BaseException:
         return work(item)
     except FILE_ERRORS as error:
         return error
-
-
-def shown(items: Iterable[T], total: int | None, unit: str, progress: bool) -> Iterable[T]:
-    """The items, with a progress bar if one is wanted and standard error is a terminal."""
-    return tqdm(items, total=total, unit=unit, leave=False, disable=None if progress else True)

@@ -16,6 +16,11 @@ from typing import Any, TextIO
 Record = dict[str, Any]
 
 
+def identities(record: Record) -> set[int]:
+    """What tells an input's faces apart. In a video, a track is one face in all its records."""
+    return {face.get("track_id", i) for i, face in enumerate(record["faces"])}
+
+
 def write_lines(records: Iterable[Record], file: TextIO, _points: int, _folder: Path) -> None:
     for record in records:
         print(json.dumps(record), file=file, flush=True)

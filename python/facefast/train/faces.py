@@ -45,7 +45,7 @@ def rows_by_photo(photo: NDArray[np.intp]) -> list[tuple[int, slice]]:
 def with_known_pose(photos: list[Photo]) -> list[Photo]:
     """Fills in yaw from landmarks. A face with neither becomes a region to ignore; but if no face
     of the file has either, all count as frontal."""
-    yaws = [np.where(np.isnan(p.yaw), yaw_and_roll(p.points)[0], p.yaw) for p in photos]
+    yaws = [photo.known_yaw() for photo in photos]
     if all(np.isnan(yaw).all() for yaw in yaws):
         yaws = [np.zeros_like(yaw) for yaw in yaws]
     return [replace(p, yaw=yaw).only(~np.isnan(yaw)) for p, yaw in zip(photos, yaws, strict=True)]

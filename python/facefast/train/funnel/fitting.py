@@ -26,7 +26,7 @@ _SMALLEST_FACE = 14
 _QUANTIZING_CROPS = 4000
 
 
-class Fitter:
+class NetTrainer:
     """`funnel` makes the model to mine with: up to this net, or with it if given its arrays."""
 
     def __init__(

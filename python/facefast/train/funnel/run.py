@@ -31,7 +31,7 @@ _MIN_SIZE = 26
 def train_funnel(recipe: FunnelRecipe, corpus: Corpus, checkpoints: Path) -> Draft:
     # Imported first, so that a missing PyTorch stops training before it starts.
     with needing("train-nets"):
-        from facefast.train.funnel.fitting import Fitter
+        from facefast.train.funnel.fitting import NetTrainer
 
     proposer, nets = Trainer(recipe.proposer_recipe(), corpus), list[Arrays]()
     proposer.boost(checkpoints)
@@ -51,7 +51,7 @@ def train_funnel(recipe: FunnelRecipe, corpus: Corpus, checkpoints: Path) -> Dra
         path = checkpoint_path(checkpoints, f"net{index}", corpus.fingerprint, causes)
         if not path.exists():
             unfinished = path.with_suffix(".unfinished")
-            arrays = Fitter(corpus, recipe, index, mining_funnel).fit(unfinished)
+            arrays = NetTrainer(corpus, recipe, index, mining_funnel).fit(unfinished)
             save_checkpoint(path, arrays)
             unfinished.unlink()
         nets.append(safetensors.numpy.load(path.read_bytes()))
