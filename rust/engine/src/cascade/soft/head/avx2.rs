@@ -1,5 +1,6 @@
 //! The even and the odd windows keep their totals in a vector each.
 
+use std::arch::asm;
 #[allow(clippy::wildcard_imports)]
 use std::arch::x86_64::*;
 
@@ -27,8 +28,11 @@ pub unsafe fn run(trees: &[Tree], windows: &[u8], wanted: u32, scores: &mut [i16
             _mm256_cmpgt_epi8(difference, _mm256_set1_epi32(threshold))
         };
         let side = answer(0);
-        let second = _mm256_blendv_epi8(answer(1), answer(2), side);
-        let leaf = _mm256_abs_epi8(_mm256_add_epi8(_mm256_add_epi8(side, side), second));
+        let mut second = _mm256_blendv_epi8(answer(1), answer(2), side);
+        // SAFETY: this is no instruction. It hides that the lanes are masks, or the compiler would
+        // find a longer way to the leaf.
+        unsafe { asm!("/* {0} */", inout(ymm_reg) second, options(pure, nomem, nostack)) };
+        let leaf = _mm256_sub_epi8(_mm256_and_si256(side, _mm256_set1_epi8(2)), second);
         // SAFETY: these are four bytes each, and any four bytes are an `i32`.
         let (leaves, rejection) = unsafe {
             (

@@ -58,7 +58,10 @@ unsafe fn tile<const P: usize, const B: usize>(
     let (patches, blocks) = (&conv.patches[pixel..][..P], &conv.blocks[block..][..B]);
     let (stride, zero) = (conv.blocks.len(), _mm512_setzero_si512());
     let output = &mut output[pixel * stride + block..][..(P - 1) * stride + B];
-    let lines: [&[Line]; B] = std::array::from_fn(|b| &blocks[b].lines[..conv.steps.len()]);
+    let mut lines: [&[Line]; B] = [&[]; B];
+    for (lines, block) in lines.iter_mut().zip(blocks) {
+        *lines = &block.lines[..conv.steps.len()];
+    }
     // SAFETY: the caller vouches for four bytes at every step of every patch, and `output` was cut
     // to the last sum's place. Each transmute is between plain numbers of one size.
     unsafe {
