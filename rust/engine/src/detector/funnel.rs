@@ -22,8 +22,8 @@ use crate::refine::net::{Net, NetSpec};
 const VIEW_LIMITS: [f32; 3] = [15.0, 35.0, 60.0];
 pub const VIEWS: usize = VIEW_LIMITS.len() + 1;
 
-/// The pieces that the guesses are cut into, for threads to take.
-const BATCHES: usize = 24;
+/// The pieces that a thread's share of the guesses is cut into.
+const BATCHES: usize = 16;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -142,10 +142,7 @@ impl Funnel {
         let mut guesses = stage("merge", || self.suppression.apply(&proposals));
         for (index, look) in self.looks.iter().enumerate() {
             let next = self.looks.get(index + 1).filter(|next| next.net != look.net);
-            let batch = guesses.len() / if exec.threads > 1 { BATCHES } else { 1 } + 1;
-            exec.map(guesses.chunks_mut(batch.min(64)).collect(), |batch| {
-                self.look(look, next, (image, &pyramid.mipmap), batch, exec);
-            });
+            self.look(look, next, (image, &pyramid.mipmap), &mut guesses, exec);
             guesses.retain(|guess| guess.score >= look.threshold);
             guesses = stage("merge", || look.suppression.apply(&guesses));
         }
@@ -162,24 +159,26 @@ impl Funnel {
         exec: Exec,
     ) {
         let net = &self.nets[look.net];
-        let (mut crop, mut scratch) = (Crop::new(net.spec.side, net.spec.color), net.scratch());
-        let count = guesses.len();
-        for (i, guess) in
-            guesses.iter_mut().enumerate().filter(|(_, guess)| guess.score < look.settled)
-        {
-            if let Some(next) = next.filter(|_| exec.threads == 1) {
-                self.nets[next.net].prefetch(i, count);
+        let exec = exec.at_most(guesses.len());
+        let share = guesses.len().div_ceil(exec.threads);
+        let tools = || (Crop::new(net.spec.side, net.spec.color), net.scratch(), 0..share);
+        let batches = guesses.chunks_mut((share / BATCHES).clamp(1, 64)).collect();
+        exec.map_with(batches, tools, |(crop, scratch, parts), batch| {
+            for guess in batch.iter_mut().filter(|guess| guess.score < look.settled) {
+                if let Some((next, part)) = next.zip(parts.next()) {
+                    self.nets[next.net].prefetch(part, share);
+                }
+                let from = Guess { size: guess.size.map(|length| length * look.zoom), ..*guess };
+                let map = from.frame(look.mirrored).square(self.context, crop.side);
+                stage("crops", || crop.read(exec.isa, picture, &Patch::sharp(map)));
+                let outputs = stage("nets", || {
+                    net.run(exec.isa, scratch, |input| crop.standardize(exec.isa, input))
+                });
+                let seen = from.corrected(outputs, look.mirrored);
+                let score = seen.score + look.keep_score * (guess.score - seen.score);
+                *guess = Guess { score, ..seen.toward(guess, look.keep_shape) };
             }
-            let from = Guess { size: guess.size.map(|length| length * look.zoom), ..*guess };
-            let map = from.frame(look.mirrored).square(self.context, crop.side);
-            stage("crops", || crop.read(exec.isa, picture, &Patch::sharp(map)));
-            let outputs = stage("nets", || {
-                net.run(exec.isa, &mut scratch, |input| crop.standardize(exec.isa, input))
-            });
-            let seen = from.corrected(outputs, look.mirrored);
-            let score = seen.score + look.keep_score * (guess.score - seen.score);
-            *guess = Guess { score, ..seen.toward(guess, look.keep_shape) };
-        }
+        });
     }
 
     fn describe(&self, guess: &Guess) -> Face {

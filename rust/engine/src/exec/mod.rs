@@ -29,16 +29,29 @@ impl Exec {
 
     /// Applies `work` to every item and returns the results in the items' order.
     pub fn map<T: Send, R: Send>(self, items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+        self.map_with(items, || (), |(), item| work(item))
+    }
+
+    /// The same with tools that each thread makes once, when it takes its first item.
+    pub fn map_with<T: Send, R: Send, S>(
+        self,
+        items: Vec<T>,
+        tools: impl Fn() -> S + Sync,
+        work: impl Fn(&mut S, T) -> R + Sync,
+    ) -> Vec<R> {
+        let work = |own: &mut Option<S>, item| work(own.get_or_insert_with(&tools), item);
         let helpers = self.at_most(items.len()).threads - 1;
         let Some(crew) = (helpers > 0).then(Crew::get).flatten() else {
-            return items.into_iter().map(work).collect();
+            let mut own = None;
+            return items.into_iter().map(|item| work(&mut own, item)).collect();
         };
         let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
         let queue = Mutex::new(items.into_iter().zip(&mut results));
         let next = || locked(&queue).next();
         crew.share(helpers, &|| {
+            let mut own = None;
             while let Some((item, result)) = next() {
-                *result = Some(work(item));
+                *result = Some(work(&mut own, item));
             }
         });
         drop(queue);

@@ -28,22 +28,33 @@ impl Mipmap {
         copies.take_while(|(_, own)| *own >= scale).last().unwrap_or((&self.octaves[0], 1.0))
     }
 
-    /// Calls `read` with the picture at `scale` times its size, which must be at least 4 x 4.
-    pub fn with_scale<R>(&self, scale: f64, exec: Exec, read: impl FnOnce(&Planes) -> R) -> R {
-        let (source, own_scale) = self.at_least(scale);
-        if own_scale.total_cmp(&scale).is_eq() {
-            return read(source);
-        }
+    /// Calls `read` with the picture at each of `scales` times its size, which must be at least 4 x 4.
+    pub fn with_scales<R>(
+        &self,
+        scales: &[f64],
+        exec: Exec,
+        read: impl FnOnce(&[&Planes]) -> R,
+    ) -> R {
         let full = self.full_size();
-        let [width, height] = [full.width(), full.height()].map(|n| (n as f64 * scale) as usize);
-        let axis = Axis::new(0.0, own_scale / scale);
-        let resampler = Resampler::new(source, axis, axis, width);
-        let mut resized = Planes::new(width, height, source.count());
-        let gains = vec![1.0; source.count()];
-        resized.fill(exec, 2, |mut band| {
-            resampler.write(exec.isa, &gains, 255, &mut band, 0);
+        let stored = |scale: f64| {
+            Some(self.at_least(scale)).filter(|(_, own)| own.total_cmp(&scale).is_eq())
+        };
+        let (mut resamplers, mut resized) = (Vec::new(), Vec::new());
+        for &scale in scales.iter().filter(|&&scale| stored(scale).is_none()) {
+            let (source, own_scale) = self.at_least(scale);
+            let [width, height] =
+                [full.width(), full.height()].map(|n| (n as f64 * scale) as usize);
+            let axis = Axis::new(0.0, own_scale / scale);
+            resamplers.push(Resampler::new(source, axis, axis, width));
+            resized.push(Planes::new(width, height, full.count()));
+        }
+        let gains = vec![1.0; full.count()];
+        Planes::fill(&mut resized, exec, 2, |i, mut band| {
+            resamplers[i].write(exec.isa, &gains, 255, &mut band, 0)
         });
-        read(&resized)
+        let mut resized = resized.iter();
+        let picture = |&scale: &f64| stored(scale).map(|(own, _)| own).or_else(|| resized.next());
+        read(&scales.iter().filter_map(picture).collect::<Vec<_>>())
     }
 }
 
@@ -51,7 +62,7 @@ impl Mipmap {
 fn halve(source: &Planes, exec: Exec) -> Planes {
     let mut half = Planes::new(source.width() / 2, source.height() / 2, source.count());
     let count = half.width().div_ceil(LANES);
-    half.fill(exec, 2, |mut band| {
+    Planes::fill(std::slice::from_mut(&mut half), exec, 2, |_, mut band| {
         dispatch!(exec.isa, s => for y in band.rows() {
             for (plane, out) in band.planes_mut(y).enumerate() {
                 let above = vectors(source.row(2 * y, plane), count);

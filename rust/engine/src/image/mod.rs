@@ -87,7 +87,7 @@ impl<'a> Image<'a> {
     /// Red, green and blue planes if `color`, and otherwise one grey plane.
     pub fn to_planes(&self, color: bool, exec: Exec) -> Planes {
         let mut planes = Planes::new(self.width, self.height, if color { 3 } else { 1 });
-        planes.fill(exec, 6, |mut band| {
+        Planes::fill(std::slice::from_mut(&mut planes), exec, 6, |_, mut band| {
             dispatch!(exec.isa, _simd => for y in band.rows() {
                 self.split_row(y, &mut band);
             });

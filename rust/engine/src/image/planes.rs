@@ -82,17 +82,28 @@ impl Planes {
         }
     }
 
-    /// Has all rows written, on the threads that are worth waking, in `shares` bands for each. More
-    /// bands even out a late start, but each may have a cost of its own.
-    pub fn fill(&mut self, exec: Exec, shares: usize, write: impl Fn(Band) + Sync) {
+    /// Has all rows of some planes written, on the threads that are worth waking. `write` is given
+    /// the index of the planes and a band. A thread's share is cut into so many `pieces`: more even
+    /// out a late start, but each band may have a cost of its own.
+    pub fn fill(all: &mut [Self], exec: Exec, pieces: usize, write: impl Fn(usize, Band) + Sync) {
         const BYTES_A_THREAD: usize = 30_000;
-        let (height, count, stride) = (self.height, self.count, self.stride);
-        let exec = exec.at_most(self.width * height * count / BYTES_A_THREAD);
-        let rows = height.div_ceil(if exec.threads > 1 { exec.threads * shares } else { 1 }).max(1);
-        let chunks =
-            self.data[self.first..][..height * count * stride].chunks_mut(rows * count * stride);
-        let band = |(top, data)| Band { data, rows: top..height.min(top + rows), count, stride };
-        exec.map((0..height).step_by(rows).zip(chunks).map(band).collect(), write);
+        let bytes: usize = all.iter().map(|own| own.width * own.height * own.count).sum();
+        let exec = exec.at_most(bytes / BYTES_A_THREAD);
+        let piece = bytes.div_ceil(if exec.threads > 1 { exec.threads * pieces } else { 1 });
+        let mut bands = Vec::new();
+        for (index, Self { data, first, width, height, count, stride }) in
+            all.iter_mut().enumerate()
+        {
+            let (height, count, stride) = (*height, *count, *stride);
+            let rows = piece.div_ceil((*width * count).max(1)).max(1);
+            let chunks =
+                data[*first..][..height * count * stride].chunks_mut(rows * count * stride);
+            let band = |(top, data)| {
+                (index, Band { data, rows: top..height.min(top + rows), count, stride })
+            };
+            bands.extend((0..height).step_by(rows).zip(chunks).map(band));
+        }
+        exec.map(bands, |(index, band)| write(index, band));
     }
 }
 

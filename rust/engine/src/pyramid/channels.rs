@@ -15,7 +15,6 @@ use crate::image::{Axis, Image, Mipmap, Planes, Resampler};
 use crate::profile::stage;
 use crate::simd::Isa;
 
-const SHARED_PIXELS: f64 = 60_000.0;
 pub const MAX_WINDOW_CELLS: usize = 64;
 /// The most windows in a tile, across and down.
 const TILE_WINDOWS: (usize, usize) = (192, 96);
@@ -27,9 +26,12 @@ pub const TILE_STRIDE: usize = Planes::stride_for(TILE_WIDTH);
 pub struct Computed(Vec<Planes>);
 
 impl Computed {
-    pub fn new(spec: &FeatureSpec, picture: &Planes, exec: Exec) -> Self {
-        let scales = spec.channels.scales.iter();
-        Self(scales.map(|&scale| channels::compute(&spec.channels, scale, picture, exec)).collect())
+    pub fn of_each(spec: &FeatureSpec, pictures: &[&Planes], exec: Exec) -> Vec<Self> {
+        let mut sets = channels::compute(&spec.channels, pictures, exec).into_iter();
+        pictures
+            .iter()
+            .map(|_| Self(sets.by_ref().take(spec.channels.scales.len()).collect()))
+            .collect()
     }
 
     pub fn sets(&self) -> &[Planes] {
@@ -117,17 +119,8 @@ impl<'a> ChannelPyramid<'a> {
         }
         let color = spec.channels.needs_color();
         let mipmap = stage("planes", || Mipmap::new(image.to_planes(color, exec), exec));
-        let compute = |scale, exec| {
-            mipmap.with_scale(scale, exec, |picture| Computed::new(spec, picture, exec))
-        };
-        // Large levels are each shared among the threads. The small ones go to a thread each.
-        let large =
-            computed_scales.partition_point(|scale| width * height * scale * scale > SHARED_PIXELS);
-        let (small, alone) = (computed_scales.split_off(large), Exec { threads: 1, ..exec });
-        let computed = stage("channels", || {
-            let shared = computed_scales.into_iter().map(|scale| compute(scale, exec));
-            shared.chain(exec.map(small, |scale| compute(scale, alone))).collect()
-        });
+        let compute = |pictures: &[&Planes]| Computed::of_each(spec, pictures, exec);
+        let computed = stage("channels", || mipmap.with_scales(&computed_scales, exec, compute));
         Ok(Self { mipmap, spec, computed, levels })
     }
 

@@ -6,23 +6,20 @@ use crate::pyramid::{Computed, FeatureSpec};
 
 /// Each channel's mean at each of `scales`; `None` if a scale leaves too few pixels.
 pub fn channel_means(spec: &FeatureSpec, image: &Image, scales: &[f64]) -> Option<Vec<Vec<f64>>> {
-    let exec = Exec::serial();
-    let mipmap = Mipmap::new(image.to_planes(spec.channels.needs_color(), exec), exec);
-    let means = |picture: &Planes| {
-        let computed = Computed::new(spec, picture, exec);
-        computed
-            .sets()
-            .iter()
-            .flat_map(|set| (0..set.count()).map(|plane| mean(set, plane)))
-            .collect()
-    };
     let side = image.width().min(image.height()) as f64;
     let usable =
-        |scale: f64| scale <= 1.0 && side * scale >= 4.0 * spec.channels.largest_cell() as f64;
-    scales
-        .iter()
-        .map(|&scale| usable(scale).then(|| mipmap.with_scale(scale, exec, means)))
-        .collect()
+        |&scale: &f64| scale <= 1.0 && side * scale >= 4.0 * spec.channels.largest_cell() as f64;
+    if !scales.iter().all(usable) {
+        return None;
+    }
+    let exec = Exec::serial();
+    let mipmap = Mipmap::new(image.to_planes(spec.channels.needs_color(), exec), exec);
+    let computed =
+        mipmap.with_scales(scales, exec, |pictures| Computed::of_each(spec, pictures, exec));
+    let means = |own: &Computed| {
+        own.sets().iter().flat_map(|set| (0..set.count()).map(|plane| mean(set, plane))).collect()
+    };
+    Some(computed.iter().map(means).collect())
 }
 
 fn mean(planes: &Planes, plane: usize) -> f64 {

@@ -114,7 +114,7 @@ fn render(spec: &FeatureSpec, mipmap: &Mipmap, sample: &Sample, exec: Exec, out:
     sample.tone.apply(&mut patch, &mut rng);
 
     let corner = (f64::from(before[0] - half[0]), f64::from(before[1] - half[1]));
-    let tile = Computed::new(spec, &patch, exec).render(
+    let tile = Computed::of_each(spec, &[&patch], exec)[0].render(
         spec,
         sample.ratio.into(),
         corner,

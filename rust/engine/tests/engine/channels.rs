@@ -67,9 +67,12 @@ fn by_definition(gray: &Plane, scale: Scale, pooling: Pooling) -> Vec<u8> {
 }
 
 fn compute(spec: &ChannelSpec, scale: Scale, picture: &Picture, exec: Exec) -> Vec<u8> {
-    let planes =
-        channels::compute(spec, scale, &picture.image().to_planes(spec.needs_color(), exec), exec);
-    values(&planes, planes.count(), planes.width())
+    let (spec, picture) = (
+        ChannelSpec { scales: vec![scale], ..spec.clone() },
+        picture.image().to_planes(spec.needs_color(), exec),
+    );
+    let planes = &channels::compute(&spec, &[&picture], exec)[0];
+    values(planes, planes.count(), planes.width())
 }
 
 #[test]

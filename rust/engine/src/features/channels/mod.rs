@@ -26,13 +26,18 @@ pub const MAX_VALUE: u8 = 127;
 /// Added to the local mean magnitude, so that flat regions stay flat: 2 grey levels a pixel.
 const MAGNITUDE_FLOOR: i16 = 64;
 
-/// The channels of one scale. `picture` has three planes if the spec needs colour and otherwise
-/// one, and holds at least one cell. Pixels past the last whole cell are dropped.
-pub fn compute(spec: &ChannelSpec, scale: Scale, picture: &Planes, exec: Exec) -> Planes {
-    let side = scale.subsampling;
-    let mut channels =
-        Planes::new(picture.width() / side, picture.height() / side, spec.per_scale());
-    channels.fill(exec, 1, |mut band| {
+/// For each picture, the channels of each of the spec's scales. A picture has three planes if the
+/// spec needs colour and otherwise one, and holds at least one cell. Pixels past the last whole cell
+/// are dropped.
+pub fn compute(spec: &ChannelSpec, pictures: &[&Planes], exec: Exec) -> Vec<Planes> {
+    let job = |i: usize| (pictures[i / spec.scales.len()], spec.scales[i % spec.scales.len()]);
+    let empty = |(picture, Scale { subsampling: side, .. }): (&Planes, Scale)| {
+        Planes::new(picture.width() / side, picture.height() / side, spec.per_scale())
+    };
+    let mut channels: Vec<_> =
+        (0..pictures.len() * spec.scales.len()).map(job).map(empty).collect();
+    Planes::fill(&mut channels, exec, 1, |i, mut band| {
+        let (picture, scale) = job(i);
         let mut stages = Stages::new(spec, scale, picture);
         dispatch!(exec.isa, simd => stages.fill(simd, &mut band));
     });
