@@ -16,7 +16,7 @@ impl Avx2 {
         is_x86_feature_detected!("avx2").then_some(Self { avx512: false })
     }
 
-    /// The same, with AVX-512 BW and VNNI for trees and convolutions.
+    /// The same, with AVX-512 VNNI for convolutions.
     pub fn detect_avx512() -> Option<Self> {
         let avx512 = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vnni");
         Self::detect().filter(|_| avx512).map(|_| Self { avx512 })

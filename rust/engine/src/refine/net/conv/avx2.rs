@@ -1,4 +1,4 @@
-//! Up to four pixels by sixteen channels at a time. Sums stay in 16 bits for a run of steps, which
+//! Three pixels by sixteen channels at a time. Sums stay in 16 bits for a run of steps, which
 //! saves one instruction in three.
 
 #[allow(clippy::wildcard_imports)]
@@ -6,7 +6,7 @@ use std::arch::x86_64::*;
 
 use super::{BLOCK, Block, Conv, Line};
 
-const PIXELS: usize = 4;
+const PIXELS: usize = 3;
 
 /// Cuts a block's steps into the longest runs in which no input can overflow a lane of 16 bits.
 pub fn runs(lines: &[Line]) -> Vec<u8> {
