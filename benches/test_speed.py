@@ -23,7 +23,8 @@ BUDGETS = {
 @pytest.mark.parametrize("name", SETS)
 def test_model(race, note, photos, data, name, model):
     one, two = (facefast.Detector(model, threads=threads).detect for threads in (1, 2))
-    ms, on_two, dlib = race(photos(name), one, two, hog)
+    # Both follow dlib, so that both find the caches alike.
+    ms, _, on_two, dlib = race(photos(name), one, hog, two, hog)
     figures = {
         "ms": ms,
         "of_dlib": ms / dlib,
