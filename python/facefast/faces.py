@@ -80,6 +80,8 @@ class Faces:
     @classmethod
     def join(cls, several: Sequence[Faces]) -> Faces:
         """The faces of some results of one model, the best first."""
+        if len(several) == 1 and len(several[0]) <= 1:
+            return several[0]
         columns = {name: [vars(own)[name] for own in several] for name in several[0]._columns()}
         faces = cls(**{name: np.concatenate(parts) for name, parts in columns.items()})
         return faces[np.argsort(-faces.confidence, kind="stable")]

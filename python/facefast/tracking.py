@@ -34,22 +34,22 @@ class _Track:
     missed: int = 0
 
     def advance(self) -> None:
-        self.box = self.box + np.tile(self.velocity, 2)
+        self.box = self.box + np.concatenate([self.velocity] * 2)
         self.velocity = self.velocity * np.float32(0.8 if self.missed else 1)
         self.missed += 1
 
     def correct(self, face: Faces) -> None:
         error = face.xyxy[0] - self.box
         shift, height = (error[:2] + error[2:]) / 2, self.box[3] - self.box[1]
-        gain = np.clip(np.abs(error).mean() / (_JUMP * height), _LEAST_GAIN, 1)
+        gain = min(max(float(np.abs(error).sum() / (4 * _JUMP * height)), _LEAST_GAIN), 1)
         self.box = self.box + gain * error
         self.velocity = self.velocity + gain * shift / (2 * self.missed)
         self.face, self.missed = replace(face, track_id=self.face.track_id), 0
 
     def report(self, width: int, height: int) -> Faces:
-        moved = (self.box - self.face.xyxy[0]).reshape(2, 2).mean(axis=0)
-        box = self.box.clip(0, np.array([width, height] * 2, np.float32))
-        return replace(self.face.shifted(moved), xyxy=box[None])
+        moved = self.box - self.face.xyxy[0]
+        box = np.minimum(np.maximum(self.box, 0), np.array([width, height] * 2, np.float32))
+        return replace(self.face.shifted((moved[:2] + moved[2:]) / 2), xyxy=box[None])
 
 
 class Tracker:
@@ -101,7 +101,9 @@ class Tracker:
         self._until_search -= 1
 
         self._tracks = [track for track in self._tracks if track.missed <= self.patience]
-        faces = Faces.join([self._nothing, *(t.report(width, height) for t in self._tracks)])
+        faces = Faces.join(
+            [track.report(width, height) for track in self._tracks] or [self._nothing]
+        )
         return faces[np.flatnonzero((faces.xyxy[:, 2:] > faces.xyxy[:, :2]).all(axis=1))]
 
     def _look_near(self, pixels: Pixels, order: ChannelOrder) -> bool:
@@ -110,7 +112,8 @@ class Tracker:
             [self._look(track.box, pixels, order) for track in self._tracks] or [self._nothing]
         )
         # Two looks may have seen one face.
-        found = found[np.tril(iou(found.xyxy, found.xyxy), -1).max(axis=1, initial=0) <= 0.4]
+        if len(found) > 1:
+            found = found[np.tril(iou(found.xyxy, found.xyxy), -1).max(axis=1) <= 0.4]
         pairs = self._pair(found)
         if any(track.missed == 1 and i not in pairs for i, track in enumerate(self._tracks)):
             return False
