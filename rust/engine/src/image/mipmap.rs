@@ -50,7 +50,7 @@ impl Mipmap {
         }
         let gains = vec![1.0; full.count()];
         Planes::fill(&mut resized, exec, 2, |i, mut band| {
-            resamplers[i].write(exec.isa, &gains, 255, &mut band, 0)
+            resamplers[i].write(exec.isa, &gains, 255, &mut band, 0);
         });
         let mut resized = resized.iter();
         let picture = |&scale: &f64| stored(scale).map(|(own, _)| own).or_else(|| resized.next());

@@ -8,7 +8,7 @@ use crate::simd::{Isa, dispatch};
 const RUN: usize = 1024;
 const LANES: usize = 8;
 
-/// The furthest that a patch reaches from its corner, in pixels of the copy that it is read from.
+/// Twice the furthest that a patch reaches from its corner, in pixels of the copy that is read.
 const REACH: f32 = 8192.0;
 
 /// Keeps its working memory from one patch to the next.
