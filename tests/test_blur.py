@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -118,3 +120,10 @@ def test_dropped_frames_are_warned_of(astronaut, kind, tmp_path, capsys):
         )
         assert main(["blur", f"{name}.{kind}", "-o", "out"]) == 0
         assert ("only its first frame" in capsys.readouterr().err) == bool(more)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs /dev/stdin")
+def test_a_photo_from_a_pipe_is_hidden(astronaut):
+    command = [sys.executable, "-m", "facefast", "blur", "/dev/stdin", "-o", "out.png"]
+    subprocess.run(command, input=encoded(Image.fromarray(astronaut[:260]), "JPEG"), check=True)
+    assert has_no_face("out.png")

@@ -65,19 +65,26 @@ def is_array(image: object) -> bool:
 
 def upright(image: Any) -> PIL.Image.Image:
     """Anything but an array, decoded and turned upright, in the mode of its file."""
-    from PIL import Image
-
     with _naming_errors(image), _opened(image) as picture:
         _check_size(*picture.size)
-        picture.load()
-        turn = _TURNS.get(picture.getexif().get(_ORIENTATION, 1))
-        return picture if turn is None else picture.transpose(Image.Transpose(turn))
+        return _decoded(picture)
 
 
-def is_animated(path: os.PathLike[str]) -> bool:
-    """Whether a file holds more frames or pages than the one that is read."""
+def first_frame(path: os.PathLike[str]) -> tuple[PIL.Image.Image, bool]:
+    """The same for a file, and whether that holds more frames or pages."""
     with _naming_errors(path), _opened(path) as picture:
-        return picture.format != "MPO" and bool(getattr(picture, "is_animated", False))
+        _check_size(*picture.size)
+        # Asking a GIF moves through it, so this comes before it is decoded.
+        more = picture.format != "MPO" and bool(getattr(picture, "is_animated", False))
+        return _decoded(picture), more
+
+
+def _decoded(picture: PIL.Image.Image) -> PIL.Image.Image:
+    from PIL import Image
+
+    picture.load()
+    turn = _TURNS.get(picture.getexif().get(_ORIENTATION, 1))
+    return picture if turn is None else picture.transpose(Image.Transpose(turn))
 
 
 @contextmanager

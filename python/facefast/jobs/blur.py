@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from facefast import hiding
 from facefast.checks import check_optional_count
 from facefast.detector import Detector, Options
-from facefast.image import Pixels, is_animated, pixels_of, upright
+from facefast.image import Pixels, first_frame, pixels_of
 from facefast.jobs.encoding import WRITTEN, encode
 from facefast.jobs.footage import footage, video_suffix
 from facefast.jobs.sources import VIDEO_SUFFIXES, Guard, Inputs, Source, find, targets
@@ -112,9 +112,9 @@ def _blur_photo(
 ) -> tuple[bytes, int]:
     """Of the original, only the first picture's pixels and their colour profile are kept."""
     guard.check(job[1])
-    picture = upright(job[0])
+    picture, more = first_frame(job[0])
     pixels = pixels_of(picture)
-    if is_animated(job[0]):
+    if more:
         warnings.warn(f"{job[0]}: only its first frame or page is kept", stacklevel=1)
     boxes = detector.detect(pixels).xyxy
     if picture.has_transparency_data:
