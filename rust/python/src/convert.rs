@@ -5,6 +5,7 @@ use facefast_engine::exec::Exec;
 use facefast_engine::geometry::Rect;
 use facefast_engine::image::{Image, Layout};
 use facefast_engine::simd::Isa;
+use facefast_engine::train::exclusions::Exclusions;
 use numpy::ndarray::{Array2, ArrayD};
 use numpy::{
     Element, IntoPyArray, PyArray2, PyArrayDyn, PyReadonlyArray2, PyReadonlyArrayDyn,
@@ -71,6 +72,14 @@ pub fn rows<'a, T: Element, const N: usize>(
 
 pub fn rects(boxes: &PyReadonlyArray2<f32>) -> PyResult<Vec<Rect>> {
     Ok(rows::<_, 4>(boxes)?.iter().map(|&corners| corners.into()).collect())
+}
+
+pub fn exclusions(
+    faces: &PyReadonlyArray2<f32>,
+    ignored: &PyReadonlyArray2<f32>,
+    max_overlap: f32,
+) -> PyResult<Exclusions> {
+    Ok(Exclusions { faces: rects(faces)?, ignored: rects(ignored)?, max_overlap })
 }
 
 pub fn matrix<T: Element>(py: Python<'_>, values: Vec<T>, columns: usize) -> Matrix<'_, T> {

@@ -108,8 +108,7 @@ impl Model {
 
     /// The seconds that each stage of a search takes, on one thread.
     fn profile(&self, pixels: Pixels, min_size: f32) -> PyResult<BTreeMap<&'static str, f64>> {
-        let (image, sizes) =
-            (convert::image(&pixels, false)?, SizeRange { min: min_size, max: f32::INFINITY });
+        let (image, sizes) = (convert::image(&pixels, false)?, SizeRange::at_least(min_size));
         let (faces, times) =
             profile::record(|| self.detector.search(&image, sizes, false, Exec::serial()));
         faces.or_raise()?;
@@ -119,7 +118,7 @@ impl Model {
     /// A row for each detection, before calibration and clipping: box, score and view.
     fn search<'py>(&self, pixels: Pixels<'py>) -> PyResult<Matrix<'py, f32>> {
         let (py, image) = (pixels.py(), convert::image(&pixels, false)?);
-        let sizes = SizeRange { min: self.detector.min_size, max: f32::INFINITY };
+        let sizes = SizeRange::at_least(self.detector.min_size);
         let mut table = Vec::new();
         for face in
             py.detach(|| self.detector.search(&image, sizes, false, Exec::serial())).or_raise()?

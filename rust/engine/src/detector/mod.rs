@@ -1,4 +1,5 @@
-//! The three kinds of detector, and what they share: loading, annotation styles and calibrated confidence.
+//! The three kinds of detector, and what they share: loading, annotation styles and calibrated
+//! confidence.
 
 pub mod acf;
 mod calibration;

@@ -1,6 +1,7 @@
 //! Finds the boxes that overlap a box, so that merging is not quadratic in a crowd.
 
 use crate::geometry::Rect;
+use crate::simd::{at_least, at_most};
 
 /// Boxes up to two to this power share one class: a few hundred are compared faster than sorted out.
 const SMALLEST_CLASS: u32 = 7;
@@ -77,15 +78,11 @@ impl Neighbors {
     #[inline]
     fn sharing(&self, first: usize, rect: &Rect, least: f32) -> u32 {
         let [x0, y0, x1, y1] = self.edges.each_ref().map(|edges| &edges[first..][..RUN]);
-        let (min, max) = (
-            |a: f32, b: f32| if a < b { a } else { b },
-            |a: f32, b: f32| if a > b { a } else { b },
-        );
         let mut bits = 0;
         for i in 0..RUN {
-            let width = max(min(x1[i], rect.x1) - max(x0[i], rect.x0), 0.0);
-            let shared = width * (min(y1[i], rect.y1) - max(y0[i], rect.y0));
-            let larger = max((x1[i] - x0[i]) * (y1[i] - y0[i]), rect.area());
+            let width = at_least(at_most(x1[i], rect.x1) - at_least(x0[i], rect.x0), 0.0);
+            let shared = width * (at_most(y1[i], rect.y1) - at_least(y0[i], rect.y0));
+            let larger = at_least((x1[i] - x0[i]) * (y1[i] - y0[i]), rect.area());
             bits |= u32::from(shared > least * larger) << i;
         }
         bits

@@ -22,6 +22,10 @@ pub struct SizeRange {
 }
 
 impl SizeRange {
+    pub fn at_least(min: f32) -> Self {
+        Self { min, max: f32::INFINITY }
+    }
+
     /// The scale at which the smallest face is `face_height` pixels high, if the picture may be
     /// made so large.
     pub fn enlargement(self, face_height: f32, image: &Image) -> Result<f64> {

@@ -4,7 +4,7 @@
 //! alike. So channel order cannot matter.
 
 use crate::image::{Image, Mipmap, Patch, Warper};
-use crate::simd::{Isa, dispatch};
+use crate::simd::{Isa, at_least, at_most, dispatch};
 
 /// The level that a crop's mean grey, or no tint, becomes; and the levels in a standard deviation.
 pub const MEAN: u8 = 64;
@@ -106,9 +106,8 @@ fn sample_colors(image: &Image, Patch { map, bounds, .. }: Patch, side: usize, o
             let at = map.origin[axis]
                 + (2 * x + 1) as f32 * map.across[axis]
                 + (2 * y + 1) as f32 * map.down[axis];
-            let at = if at > low { at } else { low };
             // SAFETY: the value is from `low` to `high`, which lie within a side's length.
-            unsafe { (if at < high { at } else { high }).to_int_unchecked::<i32>() as u32 }
+            unsafe { at_most(at_least(at, low), high).to_int_unchecked::<i32>() as u32 }
         };
         *number = place(1) * width + place(0);
     }

@@ -79,6 +79,17 @@ macro_rules! dispatch {
 }
 pub(crate) use dispatch;
 
+/// The larger, and `b` if either is NaN. Unlike `f32::max`, this is one instruction in a vector.
+#[inline(always)]
+pub fn at_least(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
+#[inline(always)]
+pub fn at_most(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
 /// The first value that starts a cache line. A vector that spans two lines costs twice as much.
 pub fn first_aligned<T>(values: &[T]) -> usize {
     values.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<T>()

@@ -3,17 +3,17 @@
 use crate::geometry::Rect;
 
 /// Where negatives may not come from.
-pub struct Exclusions<'a> {
+pub struct Exclusions {
     /// A negative's intersection over union with each of these is at most `max_overlap`.
-    pub faces: &'a [Rect],
+    pub faces: Vec<Rect>,
     /// So it is with these, and at most half of it lies inside any one.
-    pub ignored: &'a [Rect],
+    pub ignored: Vec<Rect>,
     pub max_overlap: f32,
 }
 
-impl Exclusions<'_> {
+impl Exclusions {
     pub fn allow(&self, rect: &Rect) -> bool {
-        self.faces.iter().chain(self.ignored).all(|other| rect.iou(other) <= self.max_overlap)
+        self.faces.iter().chain(&self.ignored).all(|other| rect.iou(other) <= self.max_overlap)
             && self.ignored.iter().all(|other| rect.intersection(other) <= 0.5 * rect.area())
     }
 }

@@ -164,7 +164,7 @@ pub fn mine(
     exclusions: &Exclusions,
     limit: usize,
 ) -> Result<Vec<Example>> {
-    let (exec, sizes) = (Exec::serial(), SizeRange { min: min_size, max: f32::INFINITY });
+    let (exec, sizes) = (Exec::serial(), SizeRange::at_least(min_size));
     let pyramid = HogPyramid::new(&model.geometry, image, sizes, exec)?;
     let mut kept = Vec::<Example>::new();
     for tile in pyramid.tiles() {

@@ -31,12 +31,8 @@ pub fn mine(
     seed: u64,
 ) -> Result<Vec<Negative>> {
     let (exec, mut rng) = (Exec::serial(), Rng::with_seed(seed));
-    let pyramid = ChannelPyramid::new(
-        &detector.features,
-        image,
-        SizeRange { min: min_size, max: f32::INFINITY },
-        exec,
-    )?;
+    let pyramid =
+        ChannelPyramid::new(&detector.features, image, SizeRange::at_least(min_size), exec)?;
     let mut kept = vec![Vec::<Negative>::new(); detector.views.len()];
     for tile in pyramid.tiles() {
         let cells = pyramid.render(&tile, exec.isa);
@@ -77,8 +73,7 @@ pub fn features(
     windows: &[(Place, bool)],
 ) -> Result<Vec<u8>> {
     let exec = Exec::serial();
-    let pyramid =
-        ChannelPyramid::new(spec, image, SizeRange { min: min_size, max: f32::INFINITY }, exec)?;
+    let pyramid = ChannelPyramid::new(spec, image, SizeRange::at_least(min_size), exec)?;
     let mut features = vec![0; windows.len() * spec.count()];
     for (&(place, mirrored), out) in windows.iter().zip(features.chunks_exact_mut(spec.count())) {
         ensure!(pyramid.contains(place), Input, "{place:?} is outside the pyramid");

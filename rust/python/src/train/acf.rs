@@ -6,7 +6,6 @@ use facefast_engine::error::Result;
 use facefast_engine::model::from_json;
 use facefast_engine::pyramid::{FeatureSpec, Place};
 use facefast_engine::train::boost::{self, TreeSettings};
-use facefast_engine::train::exclusions::Exclusions;
 use facefast_engine::train::{lambdas, mine, positives};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3};
 use pyo3::exceptions::PyTypeError;
@@ -92,11 +91,7 @@ pub fn false_windows<'py>(
     let Kind::Acf(acf) = &model.detector.kind else {
         return Err(PyTypeError::new_err("the model is not an ACF"));
     };
-    let exclusions = Exclusions {
-        faces: &convert::rects(&faces)?,
-        ignored: &convert::rects(&ignored)?,
-        max_overlap,
-    };
+    let exclusions = convert::exclusions(&faces, &ignored, max_overlap)?;
     let mut table = Vec::new();
     for found in py
         .detach(|| mine::mine(&acf.scanner, &image, min_size, &exclusions, limit, seed))

@@ -3,7 +3,6 @@
 use facefast_engine::detector::Kind;
 use facefast_engine::detector::cdpm::Cdpm;
 use facefast_engine::pyramid::SizeRange;
-use facefast_engine::train::exclusions::Exclusions;
 use facefast_engine::train::latent::{self, Example, Label};
 use facefast_engine::train::svm::{CHUNK, Problem, Row, Solver};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
@@ -71,8 +70,7 @@ pub fn false_placements<'py>(
     limit: usize,
 ) -> PyResult<Option<Examples<'py>>> {
     let (py, image, cdpm) = (pixels.py(), convert::image(&pixels, false)?, cdpm(model)?);
-    let (faces, ignored) = (convert::rects(&faces)?, convert::rects(&ignored)?);
-    let exclusions = Exclusions { faces: &faces, ignored: &ignored, max_overlap };
+    let exclusions = convert::exclusions(&faces, &ignored, max_overlap)?;
     let found =
         py.detach(|| latent::mine(cdpm, &image, min_size, &exclusions, limit)).or_raise()?;
     Ok(examples(py, &found))

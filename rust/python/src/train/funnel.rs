@@ -6,7 +6,6 @@ use facefast_engine::exec::Exec;
 use facefast_engine::pyramid::SizeRange;
 use facefast_engine::refine::guess::{Guess, OUTPUTS};
 use facefast_engine::train::crops::crops as engine_crops;
-use facefast_engine::train::exclusions::Exclusions;
 use numpy::PyReadonlyArray2;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -29,7 +28,7 @@ pub fn guesses<'py>(
     min_size: f32,
 ) -> PyResult<Matrix<'py, f32>> {
     let (py, image, funnel) = (pixels.py(), convert::image(&pixels, false)?, funnel(model)?);
-    let sizes = SizeRange { min: min_size, max: f32::INFINITY };
+    let sizes = SizeRange::at_least(min_size);
     let guesses = py.detach(|| funnel.guesses(&image, sizes, Exec::serial())).or_raise()?;
     let row = |g: &Guess| [g.center[0], g.center[1], g.size[1], g.roll, g.score];
     Ok(convert::matrix(py, guesses.iter().flat_map(row).collect(), 5))
@@ -43,9 +42,8 @@ pub fn are_negatives<'py>(
     ignored: PyReadonlyArray2<f32>,
     max_overlap: f32,
 ) -> PyResult<Array<'py, bool>> {
-    let (rects, faces, ignored) =
-        (convert::rects(&boxes)?, convert::rects(&faces)?, convert::rects(&ignored)?);
-    let exclusions = Exclusions { faces: &faces, ignored: &ignored, max_overlap };
+    let rects = convert::rects(&boxes)?;
+    let exclusions = convert::exclusions(&faces, &ignored, max_overlap)?;
     Ok(array(boxes.py(), &[rects.len()], rects.iter().map(|rect| exclusions.allow(rect))))
 }
 

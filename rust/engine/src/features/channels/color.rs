@@ -4,7 +4,7 @@
 
 use super::spec::ColorSpace;
 use crate::image::ring::Ring;
-use crate::simd::{LANES, vectors_mut};
+use crate::simd::{LANES, at_least, at_most, vectors_mut};
 
 /// A byte's range with four fractional bits.
 const FULL: f32 = 255.0 * 16.0;
@@ -37,16 +37,6 @@ fn each_pixel([r, g, b]: [&mut [i16]; 3], width: usize, map: impl Fn(f32, f32, f
         }
         [*r, *g, *b] = mapped;
     }
-}
-
-#[inline(always)]
-fn at_least(a: f32, b: f32) -> f32 {
-    if a > b { a } else { b }
-}
-
-#[inline(always)]
-fn at_most(a: f32, b: f32) -> f32 {
-    if a < b { a } else { b }
 }
 
 #[inline(always)]
