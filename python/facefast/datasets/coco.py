@@ -50,6 +50,7 @@ class _Annotation(BaseModel):
     yaw: FiniteFloat | None = None
     pitch: FiniteFloat | None = None
     occlusion: FiniteFloat | None = None
+    masked: bool | None = None
     subsets: list[str] | None = None
 
 
@@ -103,6 +104,8 @@ def read_coco(
 
 def _label(own: _Annotation, subset: str | None) -> Label:
     attributes = own.model_dump(include={"pitch", "occlusion"}, exclude_none=True)
+    if own.masked:
+        attributes.setdefault("occlusion", 2)
     if own.subsets is not None:
         attributes |= {name: float(name in own.subsets) for name in WIDER_SUBSETS}
     ignored = bool(own.iscrowd) or (subset is not None and subset not in (own.subsets or []))
