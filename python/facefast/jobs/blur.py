@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,25 +17,16 @@ from facefast import hiding
 from facefast.checks import check_optional_count
 from facefast.detector import Detector, Options
 from facefast.image import Pixels, first_frame, pixels_of
+from facefast.jobs.blur_clip import blur_clip
 from facefast.jobs.encoding import WRITTEN, encode
-from facefast.jobs.footage import footage, video_suffix
+from facefast.jobs.footage import video_suffix
 from facefast.jobs.sources import VIDEO_SUFFIXES, Guard, Inputs, Source, find, targets
 from facefast.jobs.summary import FILE_ERRORS, Summary, attempt
 from facefast.parallel import for_batch, ordered_map
 from facefast.progress import shown
-from facefast.tracking import Tracker
-
-if TYPE_CHECKING:
-    from facefast.video import Frame
 
 Boxes = NDArray[np.float32]
 Hider = Callable[[Pixels, Boxes], None]
-
-# In a video, a face stays hidden for so many frames after it is lost, and is hidden as many frames
-# before it is found.
-_BRIDGE = 15
-# How far, in its own heights, a face may have moved in each of the frames before.
-_DRIFT, _OUTWARD = 0.02, np.array([-1, -1, 1, 1], np.float32)
 
 
 def blur_files(
@@ -78,8 +68,7 @@ def blur_files(
             try:
                 if source.is_video:
                     guard.check(path)
-                    tracker = Tracker(model, every=1, patience=_BRIDGE, **options)
-                    faces = _blur_video(source, path, tracker, hide, progress)
+                    faces = blur_clip(source, path, model, options, hide, progress)
                 elif isinstance(result := next(results), BaseException):
                     raise result
                 else:
@@ -122,42 +111,3 @@ def _blur_photo(
     hide(pixels := pixels.copy(), boxes)
     profile = picture.info.get("icc_profile") if picture.mode in ("RGB", "RGBA", "L") else None
     return encode(pixels, job[1].suffix, profile), len(boxes)
-
-
-def _blur_video(source: Source, path: Path, tracker: Tracker, hide: Hider, progress: bool) -> int:
-    tracks = set[int]()
-    with footage(source, path, progress) as (frames, write):
-        for frame, boxes in _covered(frames, tracker, tracks):
-            hide(frame.pixels, boxes)
-            write(frame)
-    return len(tracks)
-
-
-def _covered(
-    frames: Iterable[Frame], tracker: Tracker, tracks: set[int]
-) -> Iterator[tuple[Frame, Boxes]]:
-    """Each frame with the boxes to hide in it. Frames are held back, so that a face that is found
-    late, or found again somewhere else, is hidden in the frames before."""
-    held, last = deque[tuple["Frame", list[Boxes]]](), dict[int, Boxes]()
-    for frame in frames:
-        faces, now = tracker.update(frame.pixels), {}
-        for box, face in zip(faces.xyxy, faces, strict=True):
-            track = face.track_id or 0
-            if track not in last or _jumped(last[track], box):
-                for age, (_, boxes) in enumerate(reversed(held), 1):
-                    boxes.append(box + _DRIFT * age * (box[3] - box[1]) * _OUTWARD)
-            now[track] = box
-        last = now
-        tracks.update(now)
-        held.append((frame, list(faces.xyxy)))
-        if len(held) > _BRIDGE:
-            yield _released(*held.popleft())
-    yield from (_released(*own) for own in held)
-
-
-def _jumped(before: Boxes, box: Boxes) -> bool:
-    return bool(np.abs(box - before).max() > 0.3 * (box[3] - box[1]))
-
-
-def _released(frame: Frame, boxes: list[Boxes]) -> tuple[Frame, Boxes]:
-    return frame, np.array(boxes, np.float32).reshape(-1, 4)

@@ -7,7 +7,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Unpack
@@ -21,15 +21,15 @@ from facefast.drawing import draw as drawn
 from facefast.faces import Faces
 from facefast.files import replacing
 from facefast.image import Pixels, load
+from facefast.jobs.detect_clip import detect_clip
 from facefast.jobs.encoding import encode
-from facefast.jobs.footage import footage, video_suffix
+from facefast.jobs.footage import video_suffix
 from facefast.jobs.journal import Journal
 from facefast.jobs.sources import Guard, Inputs, Source, find, targets
 from facefast.jobs.summary import FILE_ERRORS, Summary, attempt
 from facefast.jobs.tables import BY_SUFFIX, WRITERS, Record, identities
 from facefast.parallel import for_batch, ordered_map
 from facefast.progress import shown
-from facefast.tracking import Tracker
 
 
 def detect_files(
@@ -154,19 +154,9 @@ class _Job:
         yield {"file": str(source.path), **record}
 
     def _track(self, source: Source) -> Iterator[Record]:
-        tracker, path = (
-            Tracker(self.model, every=self.every, **self.options),
-            self.drawings.get(source),
-        )
-        if path:
+        if path := self.drawings.get(source):
             self.guard.check(path)
-        with footage(source, path, self.progress) as (frames, write):
-            for number, frame in enumerate(frames):
-                faces = tracker.update(frame.pixels)
-                if path:
-                    write(replace(frame, pixels=np.asarray(drawn(frame.pixels, faces))))
-                when = {"frame": number, "time": round(float(frame.time), 6)}
-                yield {"file": str(source.path), **when, **_record(frame.pixels, faces)}
+        yield from detect_clip(source, path, self.model, self.options, self.every, self.progress)
 
 
 def _record(pixels: Pixels, faces: Faces) -> Record:
