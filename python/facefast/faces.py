@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, SupportsIndex, overload
 
 import numpy as np
@@ -26,6 +27,8 @@ class Face:
     component: int
     parts: NDArray[np.float32]
     track_id: int | None = None
+    pitch: float = field(default=math.nan, kw_only=True)
+    occlusion: float = field(default=math.nan, kw_only=True)
 
     def crop(
         self, image: ImageLike, *, align: bool = False, size: int | None = None, margin: float = 0
@@ -51,8 +54,14 @@ class Face:
             "landmarks": self.landmarks.tolist(),
             "yaw": self.yaw,
             "roll": self.roll,
+            "pitch": None if math.isnan(self.pitch) else self.pitch,
+            "occlusion": None if math.isnan(self.occlusion) else self.occlusion,
             **(parts if len(self.parts) else {}),
         }
+
+
+def _no_column() -> NDArray[np.float32]:
+    return np.zeros(0, np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +85,15 @@ class Faces:
     """(n, parts, 4): the boxes of a deformable part model's parts. Other models have none."""
     track_id: NDArray[np.int64] | None = None
     """(n,), from a `Tracker`."""
+    pitch: NDArray[np.float32] = field(default_factory=_no_column, kw_only=True)
+    """(n,): degrees, positive when the nose points up. NaN if the model gives none."""
+    occlusion: NDArray[np.float32] = field(default_factory=_no_column, kw_only=True)
+    """(n,): the chance that the face is partly covered. NaN if the model gives none."""
+
+    def __post_init__(self) -> None:
+        for name in ("pitch", "occlusion"):
+            if not len(getattr(self, name)):
+                object.__setattr__(self, name, np.full(len(self), np.nan, np.float32))
 
     @classmethod
     def join(cls, several: Sequence[Faces]) -> Faces:
