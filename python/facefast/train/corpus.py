@@ -33,14 +33,24 @@ _CACHE_BYTES = 3_000_000_000
 
 
 class Corpus:
-    """Reads and decodes everything at once, so that a bad file stops training before it starts."""
+    """Reads and decodes everything at once, so that a bad file stops training before it starts.
+
+    Models with a view for each range of yaw need `posed` faces, and the others are then ignored.
+    """
 
     def __init__(
-        self, data: Data, root: Path, progress: bool, scheduler: str | None = None
+        self,
+        data: Data,
+        root: Path,
+        progress: bool,
+        scheduler: str | None = None,
+        posed: bool = True,
     ) -> None:
         self.root, self.progress, self.scheduler = root, progress, scheduler
         images = root / data.images if data.images else None
-        sets = {n: with_known_pose(read_labels(root / n, images, data.classes)) for n in data.faces}
+        sets = {name: read_labels(root / name, images, data.classes) for name in data.faces}
+        if posed:
+            sets = {name: with_known_pose(photos) for name, photos in sets.items()}
         sets |= {name: read_folder(root / name) for name in data.backgrounds}
         self.summary = [
             {"name": name, "photos": len(photos), "faces": sum(len(p.boxes) for p in photos)}

@@ -23,6 +23,8 @@ class FaceTable(Rows):
     mirrored: NDArray[np.bool_]
     yaw: Floats
     roll: Floats
+    pitch: Floats
+    occlusion: Floats
     shape: Floats
     """Landmarks from the box's centre, in units of its width and height."""
 
@@ -56,7 +58,7 @@ def face_table(photos: list[Photo]) -> FaceTable:
     number = np.repeat(np.arange(len(photos)), [len(photo.boxes) for photo in photos])
     boxes = np.concatenate([photo.boxes for photo in photos])
     points = np.concatenate([photo.points for photo in photos])
-    yaw = np.concatenate([photo.yaw for photo in photos])
+    yaw = np.concatenate([photo.known_yaw() for photo in photos])
     shape: NDArray[Any] = (points - boxes[:, None, :2]) / (
         boxes[:, None, 2:] - boxes[:, None, :2]
     ) - 0.5
@@ -66,5 +68,7 @@ def face_table(photos: list[Photo]) -> FaceTable:
         mirrored=np.repeat([False, True], len(boxes)),
         yaw=np.concatenate([yaw, -yaw]),
         roll=np.tile(np.nan_to_num(yaw_and_roll(points)[1]), 2),
+        pitch=np.tile(np.concatenate([photo.attribute("pitch") for photo in photos]), 2),
+        occlusion=np.tile(np.concatenate([photo.attribute("occlusion") for photo in photos]), 2),
         shape=np.concatenate([shape, mirrored(shape)]),
     )
