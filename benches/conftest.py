@@ -43,13 +43,12 @@ def photos(data):
 
 @pytest.fixture
 def note(benchmark, request):
-    """Keeps figures in the results, and prints them at the end."""
+    """Keeps figures in the results, under a name if one is given, and prints them at the end."""
 
-    def keep(**figures):
-        benchmark.extra_info.update(figures)
-        _LINES.append(
-            f"{request.node.name:44}" + "  ".join(f"{k} {v:.3g}" for k, v in figures.items())
-        )
+    def keep(name="", /, **figures):
+        benchmark.extra_info.update({name: figures} if name else figures)
+        title = f"{request.node.name} {name}"
+        _LINES.append(f"{title:44}" + "  ".join(f"{k} {v:.3g}" for k, v in figures.items()))
 
     return keep
 
@@ -59,26 +58,23 @@ def race(benchmark):
     """Gives each item to every function in turn, three times over. Returns their milliseconds: the
     median for each item, and then the mean. pytest-benchmark records the first function."""
 
-    def run(items, ours, *others):
+    def run(items, ours, *others, clock=time.perf_counter):
         turns, times = itertools.cycle(items), []
+
+        def timed(function, item):
+            start = clock()
+            function(item)
+            times.append(clock() - start)
 
         def others_first():
             item = next(turns)
             for other in others:
-                start = time.perf_counter()
-                other(item)
-                times.append(time.perf_counter() - start)
-            return (item,), {}
+                timed(other, item)
+            return (ours, item), {}
 
         ours(items[0])
-        benchmark.pedantic(ours, setup=others_first, rounds=ROUNDS * len(items))
-        shape = (ROUNDS, len(items), -1)
-        table = np.dstack(
-            [
-                np.reshape(benchmark.stats.stats.data, shape),
-                *[np.reshape(times, shape)] * bool(others),
-            ]
-        )
+        benchmark.pedantic(timed, setup=others_first, rounds=ROUNDS * len(items))
+        table = np.roll(np.reshape(times, (ROUNDS, len(items), -1)), 1, axis=2)
         return (1e3 * np.median(table, axis=0).mean(axis=0)).tolist()
 
     return run

@@ -1,10 +1,13 @@
 """The detectors that facefast is timed beside, each on one thread."""
 
+import importlib.util
+import os
+from functools import cache
+from pathlib import Path
+
 import cv2
 import dlib
-
-# Tuned YuNet is not at hand. It takes this share of dlib's time.
-YUNET = 0.69
+import pytest
 
 cv2.setNumThreads(1)
 _HOG = dlib.get_frontal_face_detector()
@@ -18,3 +21,19 @@ def hog(picture):
 def haar(picture):
     gray = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) if picture.ndim == 3 else picture
     return _HAAR.detectMultiScale(gray, 1.1, minSize=(24, 24))
+
+
+def folder():
+    """Where the nets of other projects are kept, as docs/benchmarks.md describes."""
+    if not os.environ.get("FACEFAST_PEERS"):
+        pytest.skip("needs the other detectors: set FACEFAST_PEERS to their folder")
+    return Path(os.environ["FACEFAST_PEERS"])
+
+
+@cache
+def nets():
+    """That folder's `peers.py`, which has `peer`, `FRONTIER` and `lead`."""
+    spec = importlib.util.spec_from_file_location("peer_nets", folder() / "peers.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,39 +1,34 @@
-"""Every model beside the peers."""
+"""Every model at every size, beside dlib's HOG detector and OpenCV's Haar cascade."""
 
 import pytest
+from engine import needs_avx512, with_avx2
 from memory import peak_megabytes
-from peers import YUNET, haar, hog
+from peers import haar, hog
 
 import facefast
-from facefast import _native, models
-from facefast.experiments.measures import Subject, fddb
+from facefast import models
 
 SETS = ["fddb", "320x240", "640x480", "1080p", "12MP"]
 
-# The shares of YuNet's time that a model must stay within.
+# The shares of dlib's time that a model must stay within.
 BUDGETS = {
-    ("fast", "fddb"): 0.1,
-    ("default", "fddb"): 0.3,
-    ("accurate", "fddb"): 1,
-    ("cdpm", "fddb"): 1.45,
+    ("fast", "fddb"): 0.069,
+    ("default", "fddb"): 0.207,
+    ("accurate", "fddb"): 0.69,
+    ("cdpm", "fddb"): 1,
 }
+OTHER_BUDGET = 2
 
 
 @pytest.mark.parametrize("model", models.SHIPPED)
 @pytest.mark.parametrize("name", SETS)
-def test_model(race, note, photos, data, name, model):
+def test_model(race, note, photos, name, model):
     one, two = (facefast.Detector(model, threads=threads).detect for threads in (1, 2))
     # Both follow dlib, so that both find the caches alike.
     ms, _, on_two, dlib = race(photos(name), one, hog, two, hog)
-    figures = {
-        "ms": ms,
-        "of_dlib": ms / dlib,
-        "of_yunet": ms / dlib / YUNET,
-        "two_threads": ms / on_two,
-    }
-    figures["mb"] = peak_megabytes(model, max(photos(name), key=lambda picture: picture.size))
-    note(**figures, **({"rate": fddb(data, Subject(model, {}))["rate"]} if name == "fddb" else {}))
-    assert figures["of_yunet"] <= BUDGETS.get((model, name), 3)
+    mb = peak_megabytes(model, max(photos(name), key=lambda picture: picture.size))
+    note(ms=ms, of_dlib=ms / dlib, two_threads=ms / on_two, mb=mb)
+    assert ms / dlib <= BUDGETS.get((model, name), OTHER_BUDGET)
 
 
 @pytest.mark.parametrize("name", SETS)
@@ -47,15 +42,13 @@ def test_peers(race, note, photos, name):
 
 def test_acf_from_80_px(race, note, photos):
     ms, dlib = race(photos("640x480"), facefast.Detector("acf", min_size=80, threads=1).detect, hog)
-    note(ms=ms, of_dlib=ms / dlib, of_yunet=ms / dlib / YUNET)
+    note(ms=ms, of_dlib=ms / dlib)
     assert ms <= dlib / 8
 
 
-@pytest.mark.skipif("avx512" not in _native.instruction_sets(), reason="the CPU has no AVX-512")
+@needs_avx512
 @pytest.mark.parametrize("model", models.SHIPPED)
 def test_with_avx2_alone(race, note, photos, model):
-    engine = models.load(model)
-    settings = (False, (engine.min_size, 1e9), 0.5, False, None, 1, "avx2")
-    ms, dlib = race(photos("fddb"), lambda picture: engine.detect(picture, *settings), hog)
-    note(ms=ms, of_yunet=ms / dlib / YUNET)
-    assert ms / dlib / YUNET <= BUDGETS.get((model, "fddb"), 3)
+    ms, dlib = race(photos("fddb"), with_avx2(model), hog)
+    note(ms=ms, of_dlib=ms / dlib)
+    assert ms / dlib <= BUDGETS.get((model, "fddb"), OTHER_BUDGET)

@@ -16,6 +16,7 @@ from facefast.datasets.pictures import Pictures
 from facefast.datasets.validation import explain
 
 _Box = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
+_SKIN_TONES = ("I", "II", "III", "IV", "V", "VI")
 
 
 def _not_empty(box: _Box) -> _Box:
@@ -51,6 +52,7 @@ class _Annotation(BaseModel):
     pitch: FiniteFloat | None = None
     occlusion: FiniteFloat | None = None
     masked: bool | None = None
+    skin: str | int | None = None
     subsets: list[str] | None = None
 
 
@@ -106,6 +108,8 @@ def _label(own: _Annotation, subset: str | None) -> Label:
     attributes = own.model_dump(include={"pitch", "occlusion"}, exclude_none=True)
     if own.masked:
         attributes.setdefault("occlusion", 2)
+    if own.skin in _SKIN_TONES:
+        attributes["skin"] = _SKIN_TONES.index(own.skin) + 1
     if own.subsets is not None:
         attributes |= {name: float(name in own.subsets) for name in WIDER_SUBSETS}
     ignored = bool(own.iscrowd) or (subset is not None and subset not in (own.subsets or []))

@@ -39,7 +39,8 @@ class Photo:
     shapes: Floats | None = None
     """(n, 68, 2), if any face has so many points."""
     attributes: dict[str, Floats] = field(default_factory=dict)
-    """Further columns: `pitch`, `occlusion`, and 1 or 0 for each of WIDER's subsets."""
+    """Further columns: `pitch`, `occlusion`, `skin` (Fitzpatrick's tones, 1 to 6), and 1 or 0 for
+    each of WIDER's subsets."""
     size: tuple[int, int] | None = None
     """The width and height that the labels state."""
     id: str | None = None

@@ -4,64 +4,36 @@ and a detector, and returns named numbers."""
 from __future__ import annotations
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
+from scipy.stats import bootstrap
 
 from facefast.boxes import iou
-from facefast.datasets import Photo, read_coco, read_fddb, read_folder
-from facefast.detector import Detector
-from facefast.evaluate import baseline
+from facefast.datasets import Photo, read_coco, read_folder
 from facefast.evaluate.detections import Found
 from facefast.evaluate.fddb import fddb_roc
 from facefast.evaluate.landmarks import landmark_errors
-from facefast.evaluate.run import finder, run, sized
+from facefast.evaluate.run import run
 from facefast.evaluate.scores import judged, score
 from facefast.evaluate.styles import adjusted
-from facefast.image import Pixels, load
+from facefast.experiments.sets import accuracy, photos_of
+from facefast.experiments.spoilings import SPOILINGS, plain
+from facefast.experiments.subject import Figures, Subject
+from facefast.image import load
 from facefast.parallel import ordered_map
 from facefast.train.corpus import is_held_out
 from facefast.train.shapes import in_box_units, in_pixels
 
-Figures = dict[str, float]
-
-
-@dataclass(frozen=True, eq=False)
-class Subject:
-    model: str | Path
-    options: dict[str, Any]
-
-    def detector(self, **options: Any) -> Detector:
-        return Detector(self.model, **{"threads": 1, **self.options, **options})
-
-    def finder(self, **options: Any) -> Callable[[Pixels], Found]:
-        return finder(self.model, "voc", {**self.options, **options})  # type: ignore[typeddict-item]
-
-    def find(self, photos: Sequence[Photo], gray: bool = False, **options: Any) -> list[Found]:
-        """The long tail, unless the options give a threshold. The baseline has no styles, so its
-        boxes get a fitted shift and scale."""
-        find = self.finder(**options)
-        found = run((lambda pixels: find(_in_gray(pixels))) if gray else find, photos, False)
-        return adjusted(photos, found) if self.model == baseline.NAME else found
-
-
-def _in_gray(pixels: Pixels) -> Pixels:
-    return np.asarray(Image.fromarray(pixels).convert("L"))
-
-
-@cache
-def _fddb_photos(data: Path) -> list[Photo]:
-    return [sized(photo) for photo in read_fddb(data / "dev/fddb", range(1, 6))]
-
 
 def fddb(data: Path, subject: Subject, gray: bool = False) -> Figures:
     """The rates at 0.1 false positives an image; precision and recall at the default threshold."""
-    photos = _fddb_photos(data)
+    photos = photos_of(data, "fddb")
     roc = fddb_roc(map(judged, photos, subject.find(photos, gray, style="fddb")))
     (rate, continuous), curve = roc.at_rate(0.1), roc.curve()
     figures = {"rate": rate, "continuous": continuous, "ap": curve.average_precision()}
@@ -77,17 +49,85 @@ def fddb_in_gray(data: Path, subject: Subject) -> Figures:
 
 
 def afw(data: Path, subject: Subject) -> Figures:
-    photos = read_coco(data / "dev/afw/faces.json")
-    return {"ap": score(photos, subject.find(photos, style="afw"), "voc")["sets"]["all"]["ap"]}
+    photos = photos_of(data, "afw")
+    return accuracy("afw", photos, subject.find(photos, style="afw"))
 
 
 def wider(data: Path, subject: Subject) -> Figures:
-    photos = read_coco(data / "dev/wider/faces.json")
-    return {n: own["ap"] for n, own in score(photos, subject.find(photos), "wider")["sets"].items()}
+    photos = photos_of(data, "wider")
+    return accuracy("wider", photos, subject.find(photos))
+
+
+def covered(data: Path, subject: Subject) -> Figures:
+    """On MAFA, whose boxes have a style of their own: ours get one shift and scale toward it."""
+    photos = photos_of(data, "covered")
+    return accuracy("covered", photos, adjusted(photos, subject.find(photos)))
+
+
+def spoiled(data: Path, subject: Subject) -> Figures:
+    """Of AFW's faces from 80 px, the share found as they are; and the number found under each
+    spoiling, over the number found as they are."""
+    detector = subject.detector()
+
+    def found(photo: Photo) -> list[list[bool]]:
+        picture, hits = Image.fromarray(load(photo.path)), []
+        for box in photo.from_height(80).boxes:
+            sample = plain(picture, box)
+            views = [sample, *(spoil(*sample) for spoil in SPOILINGS)]
+            overlaps = (iou(own[None], detector.detect(view).xyxy) for view, own in views)
+            hits.append([own.max(initial=0) >= 0.5 for own in overlaps])
+        return hits
+
+    rows = [row for own in ordered_map(found, photos_of(data, "afw")) for row in own]
+    unspoiled, *shares = np.mean(rows, axis=0)
+    names = [spoil.__name__ for spoil in SPOILINGS]
+    return {"plain": unspoiled, **dict(zip(names, shares / unspoiled, strict=True))}
+
+
+def skin(data: Path, subject: Subject) -> Figures:
+    """Of WIDER's faces from 40 px, the share found with light skin (Fitzpatrick I to III) and with
+    dark (IV to VI). `gap` is light less dark. Its 95% interval comes from resampling whole photos,
+    since the faces of one photo share its light and blur."""
+    sized = (photo.from_height(40) for photo in photos_of(data, "wider"))
+    photos = [own for photo in sized if len((own := photo.only(photo.attribute("skin") > 0)).boxes)]
+    # For each photo: light and dark faces, missed and found.
+    counts = {photo: np.zeros((2, 2)) for photo in photos}
+    for photo, i, face in subject.matches(photos):
+        counts[photo][int(photo.attribute("skin")[i] > 3), int(face is not None)] += 1
+    table = np.array(list(counts.values()))
+
+    def recalls(chosen: Any) -> Any:
+        total = table[chosen].sum(axis=0)
+        return total[:, 1] / total.sum(axis=1)
+
+    every = np.arange(len(table))
+    (light, dark), faces = recalls(every), table.sum(axis=(0, 2))
+    low, high = bootstrap(
+        (every,), lambda own: np.subtract(*recalls(own)), method="percentile", random_state=0
+    ).confidence_interval
+    figures = {"light": light, "dark": dark, "light_faces": faces[0], "dark_faces": faces[1]}
+    return figures | {"gap": light - dark, "gap_low": low, "gap_high": high}
+
+
+def covering(data: Path, subject: Subject) -> Figures:
+    """How often `occlusion` is on the wrong side of 0.5, over the faces found: on WIDER's faces
+    from 40 px that are clear, partly and heavily covered, and on MAFA's faces behind a mask."""
+
+    def errors(photos: Sequence[Photo]) -> dict[float, float]:
+        wrong = defaultdict(list)
+        for photo, i, face in subject.matches(photos):
+            if face is not None and (level := float(photo.attribute("occlusion")[i])) >= 0:
+                wrong[level].append(abs(np.round(face.occlusion) - (level > 0)))
+        return {level: float(np.mean(own)) for level, own in wrong.items()}
+
+    sized = (photo.from_height(40) for photo in photos_of(data, "wider"))
+    own = errors([photo for photo in sized if len(photo.boxes)])
+    figures = {f"{name}_error": own[i] for i, name in enumerate(["clear", "partial", "heavy"])}
+    return figures | {"masked_error": errors(photos_of(data, "covered"))[2]}
 
 
 def occlusion(data: Path, subject: Subject) -> Figures:
-    """Of WIDER's faces from 40 px, the share found with one false positive an image."""
+    """Of the faces from 40 px in `dev/wider`, the share found with one false positive an image."""
     photos = [photo.from_height(40) for photo in read_coco(data / "dev/wider/faces.json")]
     scores = score(photos, subject.find(photos), "voc", ["occlusion"])["sets"]["all"]
     return {name: own["rate"]["1"] for name, own in scores["by"]["occlusion"].items()}
@@ -95,18 +135,35 @@ def occlusion(data: Path, subject: Subject) -> Figures:
 
 def pose(data: Path, subject: Subject) -> Figures:
     """Mean errors over the faces found: points in units of the root of the box's area."""
-    detector, points, yaws = subject.detector(), [], []
-    photos = read_coco(data / "landmarks/aflw_dev/faces.json")
-    for photo, faces in zip(
-        photos, ordered_map(lambda p: detector.detect(p.path), photos), strict=True
-    ):
-        for box, truth, yaw in zip(photo.boxes, photo.points, photo.yaw, strict=True):
-            if (overlaps := iou(box[None], faces.xyxy)[0]).max(initial=0) >= 0.5:
-                face, size = faces[int(overlaps.argmax())], np.sqrt((box[2:] - box[:2]).prod())
-                points.append(np.linalg.norm(face.landmarks - truth, axis=1).mean() / size)
-                yaws.append(abs(face.yaw - yaw))
-    found = len(points) / sum(len(photo.boxes) for photo in photos)
-    return {"found": found, "point_error": float(np.mean(points)), "yaw_error": np.nanmean(yaws)}
+    errors, faces = [], 0
+    for photo, i, face in subject.matches(read_coco(data / "landmarks/aflw_dev/faces.json")):
+        faces += 1
+        if face is not None:
+            size = np.sqrt((photo.boxes[i, 2:] - photo.boxes[i, :2]).prod())
+            point = np.linalg.norm(face.landmarks - photo.points[i], axis=1).mean() / size
+            pitch = face.pitch - photo.attribute("pitch")[i]
+            errors.append((point, face.yaw - photo.yaw[i], pitch))
+    names = ("point_error", "yaw_error", "pitch_error")
+    means = map(_mean_of_known, np.abs(errors).T)
+    return {"found": len(errors) / faces, **dict(zip(names, means, strict=True))}
+
+
+def _mean_of_known(values: Sequence[float]) -> float:
+    known = [value for value in values if not np.isnan(value)]
+    return float(np.mean(known)) if known else np.nan
+
+
+def nodding(data: Path, subject: Subject) -> Figures:
+    """The mean error of the best face's pitch, on HPID's poses with a pitch within 60 degrees and a
+    yaw within 45. Its people aimed their heads at marks, so its angles are rough."""
+    detector, photos = subject.detector(), read_coco(data / "dev/hpid/faces.json")
+    photos = [p for p in photos if abs(p.attribute("pitch")[0]) <= 60 and abs(p.yaw[0]) <= 45]
+
+    def error(photo: Photo) -> float:
+        faces = detector.detect(photo.path)
+        return float(abs(faces.pitch[0] - photo.attribute("pitch")[0])) if len(faces) else np.nan
+
+    return {"pitch_error": _mean_of_known(list(ordered_map(error, photos)))}
 
 
 def _point_errors(data: Path, find: Callable[[Sequence[Photo]], list[Found]]) -> Figures:
@@ -192,7 +249,7 @@ def face_free(data: Path, subject: Subject) -> Figures:
 
 def speed(data: Path, subject: Subject) -> Figures:
     """CPU time for every 20th FDDB photo, with nothing else running."""
-    pictures, find = [load(photo.path) for photo in _fddb_photos(data)[::20]], subject.finder()
+    pictures, find = [load(photo.path) for photo in photos_of(data, "fddb")[::20]], subject.finder()
     find(pictures[0])
     start = time.process_time()
     for pixels in pictures:
@@ -200,7 +257,10 @@ def speed(data: Path, subject: Subject) -> Figures:
     return {"ms": 1e3 * (time.process_time() - start) / len(pictures)}
 
 
-_ALL = [fddb, fddb_in_gray, afw, wider, occlusion, pose, points, mean_shapes, profiles, by_yaw]
 MEASURES: dict[str, Callable[[Path, Subject], Figures]] = {
-    measure.__name__: measure for measure in [*_ALL, turned_and_tight, face_free, speed]
+    measure.__name__: measure
+    for measure in [
+        *(fddb, fddb_in_gray, afw, wider, covered, spoiled, skin, occlusion, covering),
+        *(pose, nodding, points, mean_shapes, profiles, by_yaw, turned_and_tight, face_free, speed),
+    ]
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import zlib
 from functools import lru_cache
@@ -17,7 +18,8 @@ with needing("train"):
 from facefast import models
 from facefast.datasets.validation import explain
 from facefast.evaluate import baseline
-from facefast.experiments.measures import MEASURES, Subject
+from facefast.experiments.measures import MEASURES
+from facefast.experiments.subject import Subject
 from facefast.files import write_atomically
 from facefast.models.container import pack_model, unpack_model
 from facefast.train.checkpoints import checkpoint_path
@@ -81,7 +83,7 @@ def run_experiment(
     for row in settings.rows:
         model = row.model or _trained(settings.recipe_of(row), data, folder, progress)
         model = _edited(model, row.detector, folder) if row.detector else model
-        figures: dict[str, float] = {}
+        figures: dict[str, float | None] = {}
         for name in dict.fromkeys(column.split(".")[0] for column in settings.columns):
             own = _measured(name, data, Subject(model, row.options), folder, overwrite)
             figures |= {f"{name}.{key}": value for key, value in own.items()}
@@ -115,12 +117,14 @@ def _edited(model: str | Path, changes: dict[str, Any], folder: Path) -> Path:
 
 def _measured(
     name: str, data: Path, subject: Subject, folder: Path, again: bool
-) -> dict[str, float]:
+) -> dict[str, float | None]:
+    """What a model does not give, such as an ACF model's pitch, is None."""
     weights = subject.model == baseline.NAME or zlib.crc32(models.load(subject.model).data)
     causes = (weights, subject.options, str(data.resolve()))
     path = checkpoint_path(folder / "measured", name, *causes).with_suffix(".json")
     if again or not path.exists():
-        figures = {key: float(value) for key, value in MEASURES[name](data, subject).items()}
+        own = MEASURES[name](data, subject)
+        figures = {key: None if math.isnan(value) else float(value) for key, value in own.items()}
         write_atomically(path, json.dumps(figures).encode())
     return dict(json.loads(path.read_text()))
 
@@ -130,6 +134,11 @@ def as_markdown(table: dict[str, Any]) -> str:
     lines = [[table["title"], *(f"`{column}`" for column in table["columns"]), *["Paper"] * quoted]]
     lines.append(["---"] * len(lines[0]))
     for row in table["rows"]:
-        figures = [f"{row['figures'][c]:.{1 if c == 'speed.ms' else 3}f}" for c in table["columns"]]
+        figures = [_cell(column, row["figures"][column]) for column in table["columns"]]
         lines.append([row["name"], *figures, *[row["paper"]] * quoted])
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def _cell(column: str, value: float | None) -> str:
+    decimals = 0 if column.endswith("_faces") else 1 if column == "speed.ms" else 3
+    return "" if value is None else f"{value:.{decimals}f}"

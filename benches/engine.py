@@ -1,0 +1,15 @@
+"""Runs a model with AVX2 alone, on a CPU that has more."""
+
+import pytest
+
+from facefast import _native, models
+
+needs_avx512 = pytest.mark.skipif(
+    "avx512" not in _native.instruction_sets(), reason="the CPU has no AVX-512"
+)
+
+
+def with_avx2(model, threshold=0.5, bgr=False):
+    engine = models.load(model)
+    settings = (bgr, (engine.min_size, 1e9), threshold, False, None, 1, "avx2")
+    return lambda picture: engine.detect(picture, *settings)
