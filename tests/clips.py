@@ -48,3 +48,55 @@ def write_clip(path, frames, times, rotation=0, codec="libx264", sound="aac"):
 def sound_of(path):
     with av.open(path) as file:
         return [bytes(packet) for packet in file.demux(audio=0) if packet.size]
+
+
+def encode(path, frames, codec="libx264", form="yuv420p", start=0, sound=None, **settings):
+    """25 frames a second from `start` seconds on. A frame is RGB, or PyAV's own.
+
+    `sound` is a codec, for `samples` or else a tone. `prepare` is given the stream of video.
+    """
+    options = {"libx264": {"crf": "10", "preset": "veryfast"}}.get(codec, {})
+    options = options | settings.get("options", {})
+    with av.open(str(path), "w", options=settings.get("muxer")) as file:
+        file.metadata.update(settings.get("tags", {}))
+        frames = [
+            av.VideoFrame.from_ndarray(np.ascontiguousarray(own), "rgb24")
+            if isinstance(own, np.ndarray)
+            else own
+            for own in frames
+        ]
+        video = file.add_stream(codec, 25, options, width=frames[0].width, height=frames[0].height)
+        video.pix_fmt, video.bit_rate = form, 0 if "crf" in options else 2_000_000
+        settings.get("prepare", lambda _: None)(video)
+        packets = []
+        if sound:
+            layout = settings.get("layout", "mono")
+            audio = file.add_stream(sound, 48_000, layout=layout)
+            samples = settings.get("samples", 0.5 * np.sin(np.arange(1920 * len(frames)) / 9))
+            for at in range(0, len(samples), 960):
+                part = np.tile(np.float32(samples[at : at + 960]), (audio.channels, 1))
+                part = av.AudioFrame.from_ndarray(part, "fltp", layout)
+                part.sample_rate, part.pts = 48_000, round(48_000 * start) + at
+                packets += audio.encode(part)
+            packets += audio.encode()
+        for number, frame in enumerate(frames):
+            frame.pts, frame.time_base = round(25 * start) + number, Fraction(1, 25)
+            packets += video.encode(frame)
+        packets += video.encode()
+        file.mux(sorted(packets, key=lambda own: own.dts * own.time_base))
+
+
+def played(path):
+    """The times and the pixels of the frames, as FFmpeg decodes them."""
+    with av.open(str(path)) as file:
+        frames = list(file.decode(video=0))
+    return [own.time for own in frames], [own.to_ndarray(format="rgb24") for own in frames]
+
+
+def heard(path):
+    """The first channel at 48,000 samples a second. This is all that the file holds, whether its
+    edit list plays it or not."""
+    resampler = av.AudioResampler("fltp", rate=48_000)
+    with av.open(str(path), options={"ignore_editlist": "1"}) as file:
+        parts = [own for part in file.decode(audio=0) for own in resampler.resample(part)]
+    return np.hstack([part.to_ndarray()[0] for part in parts])

@@ -2,15 +2,14 @@ import json
 import signal
 
 import av
-import cv2
 import numpy as np
 import pytest
 
 import facefast
-from clips import scene, sound_of, write_clip
+from clips import encode, played, scene, sound_of, write_clip
 from facefast.boxes import iou
 from facefast.cli import main
-from facefast.video import Video
+from facefast.video import Video, opening
 from support import overlap
 
 TIMES = np.cumsum([0] + [33, 33, 70, 20] * 8).tolist()
@@ -124,28 +123,30 @@ def test_a_damaged_clip_gets_no_copy(astronaut, name, tmp_path, capsys):
     assert not list(tmp_path.glob("out/*"))
 
 
-def test_a_camera_is_recorded_until_ctrl_c(astronaut, monkeypatch):
-    class Camera:
-        def __init__(self, _):
-            self.frames, self.count = scene(astronaut, 99), 0
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_a_camera_is_recorded_until_a_signal(astronaut, ending, monkeypatch):
+    """The device is a stream of raw frames, as a camera's driver gives them."""
+    frames = [frame for frame, _ in scene(astronaut, 12)]
+    encode("device.nut", frames, "rawvideo", "yuyv422", start=5000)
+    monkeypatch.setattr(opening, "_device", lambda _: ("device.nut", "nut", {}))
 
-        def isOpened(self):
-            return True
+    def render(video, picture, render=Video.render):
+        if round(25 * picture.time) == 7:
+            signal.raise_signal(ending)
+        return render(video, picture)
 
-        def read(self):
-            self.count += 1
-            if self.count == 21:
-                signal.raise_signal(signal.SIGINT)
-            return True, next(self.frames)[0][:, :, ::-1]
+    with monkeypatch.context() as patch:
+        patch.setattr(Video, "render", render)
+        assert main(["blur", "--camera", "0", "-o", "camera.mp4", "--model", "fast"]) == 0
+    times, copy = played("camera.mp4")
+    assert times == pytest.approx(np.arange(8) / 25)
+    assert len(facefast.detect(copy[-1])) == 0
 
-        def release(self):
-            released.append(self.count)
 
-    released = []
-    monkeypatch.setattr(cv2, "VideoCapture", Camera)
-    assert main(["blur", "--camera", "0", "-o", "camera.mp4", "--model", "fast"]) == 0
-    assert (len(frames := read("camera.mp4")), released) == (20, [21])
-    assert len(facefast.detect(frames[-1].pixels)) == 0
+def test_a_missing_camera_is_named(monkeypatch, capsys):
+    monkeypatch.setattr(opening, "_device", lambda _: ("missing.nut", "nut", {}))
+    assert main(["detect", "--camera", "3"]) == 1
+    assert "camera 3 cannot be opened" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("name", ["every", "patience"])

@@ -22,6 +22,7 @@ from facefast.jobs.encoding import WRITTEN, encode
 from facefast.jobs.footage import video_suffix
 from facefast.jobs.sources import VIDEO_SUFFIXES, Guard, Inputs, Source, find, targets
 from facefast.jobs.summary import FILE_ERRORS, Summary, attempt
+from facefast.masks import Mask
 from facefast.parallel import for_batch, ordered_map
 from facefast.progress import shown
 
@@ -68,7 +69,9 @@ def blur_files(
             try:
                 if source.is_video:
                     guard.check(path)
-                    faces = blur_clip(source, path, model, options, hide, progress)
+                    mask = Mask(method, "rectangle", margin)
+                    sheets = blur_clip(source, path, model, options, mask, progress)
+                    faces = len({mark.track_id for sheet in sheets for mark in sheet.marks})
                 elif isinstance(result := next(results), BaseException):
                     raise result
                 else:

@@ -3,76 +3,78 @@
 from __future__ import annotations
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from itertools import tee, zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
+from facefast.covering import cover
 from facefast.detector import Options
-from facefast.image import Pixels
-from facefast.jobs.footage import footage
+from facefast.encoders import Encoding
+from facefast.jobs.footage import copying, footage
 from facefast.jobs.sources import Source
-from facefast.tracking import Tracker
-
-if TYPE_CHECKING:
-    from facefast.video import Frame
-
-Boxes = NDArray[np.float32]
-Hider = Callable[[Pixels, Boxes], None]
-
-# In a video, a face stays hidden for so many frames after it is lost, and is hidden as many frames
-# before it is found.
-_BRIDGE = 15
-# How far, in its own heights, a face may have moved in each of the frames before.
-_DRIFT, _OUTWARD = 0.02, np.array([-1, -1, 1, 1], np.float32)
+from facefast.marks import Mark, Sheet
+from facefast.masks import Mask
 
 
 def blur_clip(
     source: Source,
-    path: Path,
+    path: Path | None,
     model: str | os.PathLike[str],
     options: Options,
-    hide: Hider,
+    mask: Mask,
     progress: bool,
-) -> int:
-    """Writes the copy, and gives the number of tracks."""
-    tracker = Tracker(model, every=1, patience=_BRIDGE, **options)
-    tracks = set[int]()
-    with footage(source, path, progress) as (frames, write):
-        for frame, boxes in _covered(frames, tracker, tracks):
-            hide(frame.pixels, boxes)
-            write(frame)
-    return len(tracks)
+    *,
+    given: Iterable[Sheet] | None = None,
+    encoding: Encoding | None = None,
+) -> Iterator[Sheet]:
+    """Each frame's marks, as they are applied. Without a `path` no copy is written.
+
+    Args:
+        given: a sheet for each frame, to apply in place of a search.
+    """
+    with ExitStack() as stack:
+        video, pictures = stack.enter_context(footage(source, progress))
+        if given is None:
+            # The search runs seconds ahead. A file is read twice, so that no frames need wait.
+            searched, render = pictures, video.render
+            if path and source.camera is None:
+                video, pictures = stack.enter_context(footage(source, False))
+            elif path:
+                searched, pictures = tee(pictures)
+            given = cover(map(render, searched), model, options)
+            if not path:
+                yield from given
+                return
+        writer = stack.enter_context(copying(video, path, encoding)) if path else None
+        for number, (sheet, picture) in enumerate(zip_longest(given, pictures)):
+            if cause := _misfit(sheet, picture, number):
+                raise ValueError(f"{video.name}: the record does not fit: {cause}")
+            if writer:
+                hidden = any(mark.action == "hide" for mark in sheet.marks)
+                writer.write(picture, partial(_paint, mask, sheet.marks) if hidden else None)
+            yield replace(sheet, frame=number, time=round(picture.time, 6))
 
 
-def _covered(
-    frames: Iterable[Frame], tracker: Tracker, tracks: set[int]
-) -> Iterator[tuple[Frame, Boxes]]:
-    """Each frame with the boxes to hide in it. Frames are held back, so that a face that is found
-    late, or found again somewhere else, is hidden in the frames before."""
-    held, last = deque[tuple["Frame", list[Boxes]]](), dict[int, Boxes]()
-    for frame in frames:
-        faces, now = tracker.update(frame.pixels), {}
-        for box, face in zip(faces.xyxy, faces, strict=True):
-            track = face.track_id or 0
-            if track not in last or _jumped(last[track], box):
-                for age, (_, boxes) in enumerate(reversed(held), 1):
-                    boxes.append(box + _DRIFT * age * (box[3] - box[1]) * _OUTWARD)
-            now[track] = box
-        last = now
-        tracks.update(now)
-        held.append((frame, list(faces.xyxy)))
-        if len(held) > _BRIDGE:
-            yield _released(*held.popleft())
-    yield from (_released(*own) for own in held)
+def _misfit(sheet: Sheet | None, picture: Any, number: int) -> str | None:
+    if sheet is None:
+        return f"it ends after {number} frames, and the video goes on"
+    if picture is None:
+        return f"it goes on after the video's {number} frames"
+    if (sheet.width, sheet.height) != (picture.width, picture.height):
+        sizes = f"{picture.width} x {picture.height}, not {sheet.width} x {sheet.height}"
+        return f"frame {number} is {sizes}"
+    return None
 
 
-def _jumped(before: Boxes, box: Boxes) -> bool:
-    return bool(np.abs(box - before).max() > 0.3 * (box[3] - box[1]))
+def _paint(mask: Mask, marks: list[Mark], plane: NDArray[Any], scale: float) -> None:
+    def scaled(mark: Mark) -> Mark:
+        left, top, right, bottom = (own * scale for own in mark.box)
+        return replace(mark, box=(left, top, right, bottom))
 
-
-def _released(frame: Frame, boxes: list[Boxes]) -> tuple[Frame, Boxes]:
-    return frame, np.array(boxes, np.float32).reshape(-1, 4)
+    mask.apply(plane, map(scaled, marks))

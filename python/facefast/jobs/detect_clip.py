@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from facefast.detector import Options
 from facefast.drawing import draw
-from facefast.jobs.footage import footage
+from facefast.jobs.footage import copying, footage
 from facefast.jobs.sources import Source
 from facefast.jobs.tables import Record
 from facefast.tracking import Tracker
@@ -27,11 +28,14 @@ def detect_clip(
 ) -> Iterator[Record]:
     """A record for each frame. `drawing` gets a copy with the faces marked."""
     tracker = Tracker(model, every=every, **options)
-    with footage(source, drawing, progress) as (frames, write):
-        for number, frame in enumerate(frames):
+    with (
+        footage(source, progress) as (video, pictures),
+        copying(video, drawing) if drawing else nullcontext() as writer,
+    ):
+        for number, frame in enumerate(map(video.render, pictures)):
             faces = tracker.update(frame.pixels)
-            if drawing:
-                write(replace(frame, pixels=np.asarray(draw(frame.pixels, faces))))
+            if writer:
+                writer.write_frame(replace(frame, pixels=np.asarray(draw(frame.pixels, faces))))
             yield {
                 "file": str(source.path),
                 "frame": number,

@@ -1,31 +1,39 @@
-"""Upright frames with their times: from a file through PyAV, or from a camera through OpenCV."""
+"""The frames of a video file or a camera as a player shows them, with their times."""
 
 from __future__ import annotations
 
 import os
-import time
+import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import Path
+from itertools import dropwhile
 from typing import Any, Self
 
 import av
 import numpy as np
 
-from facefast.extras import needing
 from facefast.image import Pixels
+from facefast.video import colours
+from facefast.video.clock import Clock, shares_clock
+from facefast.video.display import Display
+from facefast.video.filters import Chain
+from facefast.video.length import Extent, is_under_stated_size
+from facefast.video.opening import decoder_of, moving_streams, open_camera, open_file
 
-# FFmpeg's names for the containers that are read. It has others that follow links to more files.
-_CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,mxf,dv,h264,hevc,ivf,yuv4mpegpipe"
+# A file with uneven times may state its clock's rate as that of its frames.
+_HIGHEST_RATE, _USUAL_RATE = 500, 30
+# In seconds: how long before a frame that is sought decoding starts, and the error in its time.
+_RUN_UP, _ROUNDING = 0.25, 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
     pixels: Pixels
-    """RGB, turned as a player would show it."""
+    """RGB, as a player shows it on an ordinary screen."""
     time: Fraction
-    """In seconds."""
+    """In seconds from the start."""
     duration: Fraction
 
 
@@ -34,99 +42,144 @@ class Video:
 
     def __init__(self, source: str | os.PathLike[str] | int) -> None:
         self.source, self.name = source, f"camera {source}" if isinstance(source, int) else source
-        self.container: Any = None
-        self.stream: Any = None
         self.on_sound: Callable[[Any], None] = lambda _: None
         """Is given each packet of sound that lies between the frames."""
-        self.turned = False
-        if isinstance(source, int):
-            with needing("video"):
-                import cv2
-            self._camera = cv2.VideoCapture(source)
-            if not self._camera.isOpened():
-                raise OSError(f"{self.name} cannot be opened")
-            return
-        options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
-        Path(source).open("rb").close()
-        try:
-            self.container = av.open(
-                Path(source).absolute(), options=options, metadata_errors="ignore"
-            )
-        except av.FFmpegError as error:
-            raise ValueError(f"{source}: damaged, or not a video ({error.strerror})") from None
-        cover = av.stream.Disposition.attached_pic
-        moving = [own for own in self.container.streams.video if not own.disposition & cover]
-        if not moving:
+        self._to_rgb, self._from = Chain(), 0.0
+        self._open()
+
+    def _open(self) -> None:
+        source = self.source
+        self.container: Any = open_camera(source) if isinstance(source, int) else open_file(source)
+        moving = moving_streams(self.container)
+        if not moving or is_under_stated_size(self.container):
             self.close()
-            raise ValueError(f"{source}: holds no video")
-        self.stream = moving[0]
+            cause = "damaged or cut off" if moving else "holds no video that can be decoded"
+            raise ValueError(f"{self.name}: {cause}")
+        self.stream: Any = moving[0]
+        # Phones add tracks that FFmpeg does not know, such as spatial sound, beside a plain one.
+        known = [own for own in self.container.streams.audio if own.codec_context]
+        self.sounds = [own for own in known if own.channels and shares_clock(own, self.stream)]
+        self.left_out = len(moving[1:]) + len(self.container.streams.audio) - len(self.sounds)
+        """The number of streams of video or sound that are not read."""
+        self._clock = Clock([self.stream, *self.sounds])
+        self._fed: int | None = None
 
     @property
     def frame_count(self) -> int | None:
         """As the file states it, if it does."""
-        return (self.stream.frames or None) if self.stream else None
+        cut = sum(entry.is_discard for entry in self.stream.index_entries)
+        return max(self.stream.frames - cut, 0) or None
 
     @property
     def rate(self) -> Fraction:
         """The usual number of frames a second."""
-        return Fraction((self.stream and self.stream.guessed_rate) or 30)
+        rates = (self.stream.guessed_rate, self.stream.average_rate, _USUAL_RATE)
+        return Fraction(next(rate for rate in rates if rate and rate <= _HIGHEST_RATE))
+
+    def seek(self, time: float | Fraction) -> None:
+        """The next iteration starts with the first frame from this time on."""
+        if isinstance(self.source, int):
+            raise ValueError(f"{self.name} gives its frames only as they come")
+        self.close()
+        self._open()
+        self._from = float(time) - _ROUNDING
+        # Other containers have no index to trust. Their packets are passed over undecoded.
+        if self.container.format.name.startswith(("mov", "matroska")) and time > _RUN_UP:
+            stamp = (time - _RUN_UP + self._clock.start) / self.stream.time_base
+            with suppress(av.FFmpegError):
+                self.container.seek(int(stamp), stream=self.stream)
 
     def __iter__(self) -> Iterator[Frame]:
-        if not self.container:
-            yield from self._capture()
-            return
+        return map(self.render, self.pictures())
+
+    def pictures(self) -> Iterator[av.VideoFrame]:
+        """The frames in the shape in which they are shown, but in their own colours and depth."""
         try:
-            yield from self._decode()
+            shown = Display(self.stream).show(self._timed(self._decoded()))
+            yield from dropwhile(lambda own: own.time < self._from, shown)
         except av.FFmpegError as error:
             raise ValueError(f"{self.name}: damaged or cut off ({error.strerror})") from None
 
-    def _capture(self) -> Iterator[Frame]:
-        start, last = time.monotonic(), -1
-        while (captured := self._camera.read())[0]:
-            last = max(last + 1, round(1000 * (time.monotonic() - start)))
-            pixels = np.ascontiguousarray(captured[1][:, :, ::-1], np.uint8)
-            yield Frame(pixels, Fraction(last, 1000), 1 / self.rate)
+    def render(self, picture: Any) -> Frame:
+        steps = [*[colours.TONE_MAP] * colours.is_hdr(picture), "format=rgb24"]
+        # Unless it is converted, a picture shares its memory with the decoder.
+        pixels = np.array(self._to_rgb.run(picture, steps)[0].to_ndarray(), order="C")
+        return Frame(pixels, picture.pts * picture.time_base, picture.duration * picture.time_base)
 
-    def _decode(self) -> Iterator[Frame]:
-        unit, last, end = self.stream.time_base, None, 0.0
+    def _packets(self) -> Iterator[Any]:
+        extent, indices = Extent(self.stream), {own.index for own in (self.stream, *self.sounds)}
         for packet in self.container.demux():
-            if packet.pts is not None:
-                end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-            if packet.stream.index != self.stream.index:
-                if packet.stream.type == "audio":
+            extent.add(packet)
+            if packet.stream.index in indices:
+                self._clock.place(packet)
+                if packet.stream.index == self.stream.index:
+                    yield packet
+                elif packet.size:
                     self.on_sound(packet)
-                continue
-            if packet.is_corrupt:
-                raise ValueError(f"{self.name}: damaged or cut off")
-            for frame in packet.decode():
-                # AVI knows only when a frame is decoded, and some containers give no times at all.
-                stamp = frame.dts if self.container.format.name == "avi" else frame.pts
-                when = None if stamp is None else stamp * unit
-                if when is None or (last is not None and when <= last):
-                    when = Fraction(0) if last is None else last + 1 / self.rate
-                duration = frame.duration * unit if frame.duration else 1 / self.rate
-                yield Frame(self._upright(frame), last := when, duration)
+        if not isinstance(self.source, int) and (fault := extent.shortfall()):
+            raise ValueError(f"{self.name}: {fault}")
+
+    def _decoded(self) -> Iterator[Any]:
+        """Like a player, this goes on past a packet that cannot be decoded."""
+        decoder, last, lost, failing = decoder_of(self.stream), None, 0, 0
+        for packet in _from_keyframe(self._packets(), self._from - _RUN_UP):
+            if self._fed is None:
+                self._fed = packet.dts
+            if packet.size:
+                try:
+                    frames, failing = decoder.decode(packet), 0
+                except av.FFmpegError:
+                    frames, failing, lost = [], failing + 1, lost + (last is not None)
+                for last in frames:
+                    yield last
+            elif last is not None and packet.pts is not None and decoder.name == "theora":
+                # An empty packet shows the frame before it again.
+                last.pts = packet.pts
+                yield last
+        for last in decoder.decode(None):
+            yield last
         if last is None:
             raise ValueError(f"{self.name}: holds no frame that can be decoded")
-        # A file that stops between two packets gives no error. These containers state their length.
-        stated = (self.container.duration or 0) / av.time_base
-        if self.container.format.name.startswith(("matroska", "mov")) and end < 0.99 * stated - 0.5:
-            raise ValueError(f"{self.name}: damaged or cut off, at {end:.1f} s of {stated:.1f}")
+        if failing > 1:
+            raise ValueError(f"{self.name}: damaged or cut off, in its last {failing} frames")
+        if lost:
+            warnings.warn(f"{self.name}: {lost} damaged frame(s) are left out", stacklevel=1)
 
-    def _upright(self, frame: Any) -> Pixels:
-        turns = round(frame.rotation / 90) % 4
-        self.turned = turns % 2 == 1
-        pixels = frame.to_ndarray(format="rgb24")
-        return np.ascontiguousarray(np.rot90(pixels, turns))
+    def _timed(self, frames: Iterator[Any]) -> Iterator[Any]:
+        """Times that always rise, also where a container gives none."""
+        unit, last, lag = self.stream.time_base, None, 0
+        step = max(1, round(1 / self.rate / unit))
+        # AVI knows only when a frame is decoded, which is a fixed time after it is to be shown.
+        by_decoding = self.container.format.name == "avi"
+        for frame in frames:
+            stamp = frame.dts if by_decoding else frame.pts
+            if last is None and stamp is not None and by_decoding:
+                lag = stamp - (self._fed or 0)
+            if stamp is None or (last is not None and stamp - lag <= last):
+                last = 0 if last is None else last + step
+            else:
+                last = max(stamp - lag, 0)
+            frame.pts, frame.time_base, frame.duration = last, unit, frame.duration or step
+            yield frame
 
     def close(self) -> None:
-        if self.container:
-            self.container.close()
-        else:
-            self._camera.release()
+        self.container.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _from_keyframe(packets: Iterator[Any], time: float) -> Iterator[Any]:
+    """The packets from the last keyframe before `time` on."""
+    held = list[Any]()
+    for packet in packets:
+        held.append(packet)
+        if time <= 0 or packet.pts is None or packet.pts * packet.time_base > time:
+            break
+        if packet.is_keyframe:
+            held = [packet]
+    yield from held
+    yield from packets

@@ -2,113 +2,177 @@
 
 from __future__ import annotations
 
+import os
 import warnings
-from fractions import Fraction
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
 import av
-from av.video.reformatter import ColorRange, Colorspace
+import numpy as np
+from numpy.typing import NDArray
 
+from facefast.encoders import ENCODERS, Codec, Encoding
+from facefast.video import colours
+from facefast.video.filters import Chain
 from facefast.video.reading import Frame, Video
+from facefast.video.sound import Sound
 
-# The first that a container takes, each with settings that lose little.
-_CODECS = {
-    "libx264": {"crf": "18", "preset": "veryfast"},
-    "libvpx-vp9": {"crf": "24", "b": "0", "cpu-used": "5", "deadline": "realtime"},
+Painter = Callable[[NDArray[Any], float], None]
+"""Changes one plane of a frame in place. The number is the plane's size over the frame's."""
+
+# What each container takes, with the usual codec first and the usual one for HDR second.
+_HELD: dict[str, tuple[Codec, ...]] = {
+    "mp4": ("h264", "hevc", "vp9", "av1"),
+    "matroska": ("h264", "hevc", "vp9", "av1"),
+    "mov": ("h264", "hevc"),
+    "mpegts": ("h264", "hevc"),
+    "webm": ("vp9", "vp9", "av1"),
+    **dict.fromkeys(("avi", "flv", "3gp", "3g2", "asf", "mpeg", "f4v"), ("h264", "h264")),
 }
-_BT709 = 1
+_KEPT_TAGS = {"title", "comment", "description", "synopsis", "artist", "author", "copyright"}
+_KEPT_TAGS |= {"date", "creation_time"}
 
 
 class VideoWriter:
     """The suffix of `path` chooses the container. The sound is copied as the source is read."""
 
-    def __init__(self, path: Path, source: Video) -> None:
-        try:
-            self._container: Any = av.open(path.absolute(), "w")
-        except ValueError:
-            raise ValueError(f"{path.suffix!r} is no kind of video: try .mp4 or .mkv") from None
-        self._source, self._waiting = source, list[Any]()
-        self._started, self._durations = False, dict[int, int]()
-        supported = self._container.supported_codecs
-        codec = next((name for name in _CODECS if name in supported), None)
-        every = source.container.streams.audio if source.container else []
-        # Phones add tracks that FFmpeg does not know, such as spatial sound, beside a plain one.
-        if len(sounds := [own for own in every if own.codec_context]) < len(every):
-            warnings.warn(f"{source.name}: a sound track of unknown kind is left out", stacklevel=1)
-        if codec is None:
-            self._container.close()
-            raise ValueError(f"a {path.suffix} file cannot hold this video: try .mp4 or .mkv")
-        self._stream: Any = self._container.add_stream(codec, source.rate, _CODECS[codec])
-        self._sounds = {own.index: self._add_sound(own, supported) for own in sounds}
-        source.on_sound = self._copy_sound
+    def __init__(self, path: Path, source: Video, encoding: Encoding | None = None) -> None:
+        self._source, self._encoding = source, encoding or Encoding()
+        self._container = _create(path, self._encoding.codec)
+        if self._encoding.keep_metadata:
+            tags = {name.lower(): value for name, value in source.container.metadata.items()}
+            self._container.metadata.update({n: tags[n] for n in tags if n in _KEPT_TAGS})
+        if source.left_out:
+            message = f"{source.name}: {source.left_out} further stream(s) are left out"
+            warnings.warn(message, stacklevel=1)
+        self._stream: Any = None
+        self._planar, self._fitted = Chain(), Chain()
+        self._sounds, self._waiting = dict[int, Sound](), list[Any]()
+        self._durations = dict[int, int]()
+        source.on_sound = self._add_sound
 
-    def _add_sound(self, sound: Any, supported: set[str]) -> tuple[Any, bool]:
-        """The new stream, and whether the container makes it necessary to encode it anew."""
-        if sound.codec_context.codec.canonical_name in supported:
-            return self._container.add_stream_from_template(sound), False
-        codec, layout = (
-            "aac" if "aac" in supported else "libopus",
-            "stereo" if sound.channels > 1 else "mono",
-        )
-        return self._container.add_stream(codec, 48_000, layout=layout), True
+    def write(self, picture: Any, paint: Painter | None = None) -> None:
+        """Takes one of the source's `pictures`."""
+        with self._explaining():
+            if not self._stream:
+                self._start(picture)
+            (planar,) = self._planar.run(picture, self._conversion(picture))
+            if paint:
+                planar.make_writable()
+                for plane, scale in zip(planar.planes, (1, 0.5, 0.5), strict=True):
+                    values = np.frombuffer(plane, "<u2" if self._hdr else "u1")
+                    rows = values.reshape(plane.height, plane.line_size // values.itemsize)
+                    paint(rows[:, : plane.width], scale)
+            (fitted,) = self._fitted.run(planar, self._fit(planar))
+            unit = self._stream.codec_context.time_base
+            start, length = (own * picture.time_base for own in (picture.pts, picture.duration))
+            fitted.pts, fitted.time_base = round(start / unit), unit
+            fitted.pict_type = av.video.frame.PictureType.NONE
+            self._durations[fitted.pts] = round(length / unit)
+            self._encode(fitted)
 
-    def write(self, frame: Frame) -> None:
-        if not self._started:
-            self._start(frame)
-        stream, unit = self._stream, self._stream.codec_context.time_base
-        picture = av.VideoFrame.from_ndarray(frame.pixels, format="rgb24").reformat(
-            stream.width,
-            stream.height,
-            stream.pix_fmt,
-            dst_colorspace=Colorspace.ITU709,
-            dst_color_range=ColorRange.MPEG,
-        )
-        picture.pts, picture.time_base = round(frame.time / unit), unit
-        self._durations[picture.pts] = round(frame.duration / unit)
-        self._encode(picture)
+    def write_frame(self, frame: Frame) -> None:
+        """Takes one of the source's frames, with other pixels."""
+        picture = av.VideoFrame.from_ndarray(frame.pixels, format="rgb24")
+        picture.time_base = unit = self._source.stream.time_base
+        picture.pts, picture.duration = round(frame.time / unit), round(frame.duration / unit)
+        self.write(picture)
 
-    def _start(self, frame: Frame) -> None:
-        stream, source = self._stream, self._source.stream
-        stream.height, stream.width = frame.pixels.shape[:2]
-        stream.pix_fmt = "yuv444p" if stream.width % 2 or stream.height % 2 else "yuv420p"
+    def _start(self, picture: Any) -> None:
+        """The first frame sets the size and the colours."""
+        hdr, source = colours.is_hdr(picture), self._source
+        codec = self._encoding.codec or _HELD[self._container.format.name][hdr]
+        # Phones and browsers play H.264 only in 8 bits, and all four only with chroma of half size.
+        self._hdr, encoder = hdr and codec != "h264", ENCODERS[codec]
+        if codec == "av1":
+            os.environ.setdefault("SVT_LOG", "1")
+        options = encoder.options(self._encoding.quality)
+        self._stream = stream = self._container.add_stream(encoder.name, source.rate, options)
+        stream.width, stream.height = (own + own % 2 for own in (picture.width, picture.height))
+        stream.pix_fmt, stream.thread_type = "yuv420p10le" if self._hdr else "yuv420p", "AUTO"
         context = stream.codec_context
-        context.time_base = stream.time_base = source.time_base if source else Fraction(1, 1000)
-        context.colorspace, context.color_range = _BT709, ColorRange.MPEG
-        if source:
-            context.color_primaries = source.codec_context.color_primaries
-            context.color_trc = source.codec_context.color_trc
-            if aspect := source.sample_aspect_ratio:
-                context.sample_aspect_ratio = 1 / aspect if self._source.turned else aspect
-        self._started = True
-        for packet in self._waiting:
-            self._copy_sound(packet)
+        context.time_base = stream.time_base = source.stream.time_base
+        context.color_range = colours.LIMITED_RANGE
+        tags = (picture.colorspace, picture.color_primaries, picture.color_trc)
+        matrix, context.color_primaries, context.color_trc = (
+            tags if hdr == self._hdr else (colours.BT709,) * 3
+        )
+        context.colorspace = matrix if matrix in colours.MATRICES else colours.BT709
+        if codec == "hevc" and self._container.format.name in ("mp4", "mov"):
+            # Apple's players take no other.
+            context.codec_tag = "hvc1"
+        self._sounds = {own.index: Sound(own, self._container) for own in source.sounds}
+        while self._waiting:
+            self._add_sound(self._waiting.pop(0))
 
-    def _encode(self, picture: av.VideoFrame | None) -> None:
+    def _conversion(self, picture: Any) -> list[str]:
+        matrix = colours.MATRICES[self._stream.codec_context.colorspace]
+        return [
+            "sidedata=mode=delete",
+            *[colours.TONE_MAP] * (colours.is_hdr(picture) and not self._hdr),
+            f"format={'yuv420p16le' if self._hdr else 'yuv420p'}:{matrix}:tv",
+        ]
+
+    def _fit(self, picture: Any) -> list[str]:
+        """An odd side grows by a pixel. A frame of another size is fitted between black bars."""
+        width, height = self._stream.width, self._stream.height
+        more, steps = (width - picture.width, height - picture.height), []
+        if not set(more) <= {0, 1}:
+            within = "force_original_aspect_ratio=decrease:force_divisible_by=2"
+            steps = [f"scale={width}:{height}:{within}", f"pad={width}:{height}:-1:-1"]
+        elif any(more):
+            smear = f"fillborders=right={2 * more[0]}:bottom={2 * more[1]}"
+            steps = [f"pad={width}:{height}", smear]
+        matrix = colours.MATRICES[picture.colorspace]
+        return [*steps, "setsar=1", f"format={self._stream.pix_fmt}:{matrix}:tv"]
+
+    def _encode(self, picture: Any) -> None:
         for packet in self._stream.encode(picture):
             packet.duration = self._durations.pop(packet.pts, 0)
             self._container.mux(packet)
 
-    def _copy_sound(self, packet: Any) -> None:
-        # The file's header needs the size of the first frame.
-        if not self._started:
+    def _add_sound(self, packet: Any) -> None:
+        if self._stream:
+            with self._explaining():
+                self._sounds[packet.stream.index].add(packet)
+        else:
             self._waiting.append(packet)
-        elif packet.size and packet.stream.index in self._sounds:
-            stream, anew = self._sounds[packet.stream.index]
-            if anew:
-                self._container.mux(
-                    [own for part in packet.decode() for own in stream.encode(part)]
-                )
-            else:
-                packet.stream = stream
-                self._container.mux(packet)
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise OSError(error.errno, error.strerror) from None
+        except av.FFmpegError as error:
+            cause = f"cannot be written in this container and codec ({error.strerror})"
+            raise ValueError(f"{self._source.name}: {cause}") from None
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        with self._container:
-            if self._started:
-                self._encode(None)
-                for stream in (stream for stream, anew in self._sounds.values() if anew):
-                    self._container.mux(stream.encode())
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure or not self._stream:
+            with suppress(av.FFmpegError):
+                self._container.close()
+            return
+        with self._explaining(), self._container:
+            self._encode(None)
+            for sound in self._sounds.values():
+                sound.finish()
+
+
+def _create(path: Path, codec: Codec | None) -> Any:
+    # With its index first, an MP4 file plays while it is still loading.
+    kind, options = "mp4" if path.suffix.lower() == ".m4v" else None, {"movflags": "+faststart"}
+    try:
+        container = av.open(path.absolute(), "w", kind, container_options=options)
+    except ValueError:
+        raise ValueError(f"{path.suffix!r} is no kind of video: try .mp4 or .mkv") from None
+    held = _HELD.get(container.format.name, ())
+    if not held or (codec and codec not in held):
+        container.close()
+        raise ValueError(f"a {path.suffix} file cannot hold {codec or 'h264'}: try .mp4 or .mkv")
+    return container
