@@ -4,6 +4,18 @@ from fractions import Fraction
 
 import av
 import numpy as np
+import skimage.data
+from PIL import Image
+
+
+def stage(astronaut, size, faces, backdrop="coffee"):
+    """A photo with a portrait at each (left, top, height), and the boxes of their faces."""
+    picture, boxes = Image.fromarray(getattr(skimage.data, backdrop)()).resize(size), []
+    for left, top, height in faces:
+        portrait = Image.fromarray(astronaut[20:220, 130:320])
+        picture.paste(portrait.resize((round(0.95 * height), height)), (left, top))
+        boxes.append(np.multiply([0.245, 0.21, 0.705, 0.79], height) + [left, top] * 2)
+    return np.array(picture), np.float32(boxes)
 
 
 def scene(astronaut, count, size=(400, 240), hidden=()):

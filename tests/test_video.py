@@ -7,7 +7,6 @@ import pytest
 
 import facefast
 from clips import encode, played, scene, sound_of, write_clip
-from facefast.boxes import iou
 from facefast.cli import main
 from facefast.video import Video, opening
 from support import overlap
@@ -23,35 +22,6 @@ def in_folder(tmp_path, monkeypatch):
 def read(path):
     with Video(path) as video:
         return list(video)
-
-
-def test_ids_and_boxes_hold_through_a_gap(astronaut):
-    frames, truths = zip(*scene(astronaut, 60, (640, 360), hidden=range(23, 29)), strict=True)
-    write_clip("clip.mp4", frames, range(0, 2400, 40))
-    frames, tracker = [frame.pixels for frame in read("clip.mp4")], facefast.Tracker()
-    tracked, ids = [], set()
-    for frame, truth in zip(frames, truths, strict=True):
-        faces = tracker.update(frame)
-        overlaps = iou(np.float32(truth), faces.xyxy)
-        assert overlaps.shape == (2, 2)
-        assert overlaps.max(axis=1).min() > 0.6
-        ids.add(tuple(faces.track_id[overlaps.argmax(axis=1)]))
-        tracked.append(faces.xyxy[overlaps[1].argmax()])
-    assert len(ids) == 1
-    afresh = [max(facefast.detect(frame).xyxy, key=min) for frame in frames]
-    jitter = [np.abs(np.diff(boxes, axis=0)).mean() for boxes in (tracked, afresh)]
-    assert jitter[0] < max(0.6 * jitter[1], 0.1)
-
-
-def test_faces_that_leave_are_dropped_and_new_ones_found(astronaut):
-    (frame, _), tracker = (
-        next(scene(astronaut, 1, (640, 360))),
-        facefast.Tracker(every=4, patience=3),
-    )
-    counts = [len(tracker.update(own)) for own in [frame] + [frame * 0] * 5 + [frame] * 4]
-    assert counts[:5] == [2, 2, 2, 2, 0]
-    faces = tracker.update(frame)
-    assert sorted(face["track_id"] for face in json.loads(json.dumps(faces.to_dicts()))) == [3, 4]
 
 
 @pytest.mark.parametrize(
@@ -147,10 +117,3 @@ def test_a_missing_camera_is_named(monkeypatch, capsys):
     monkeypatch.setattr(opening, "_device", lambda _: ("missing.nut", "nut", {}))
     assert main(["detect", "--camera", "3"]) == 1
     assert "camera 3 cannot be opened" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("name", ["every", "patience"])
-@pytest.mark.parametrize("value", [None, 0, 1.5])
-def test_a_trackers_counts_are_checked_at_once(name, value):
-    with pytest.raises(ValueError, match=f"{name} must be a whole number"):
-        facefast.Tracker(**{name: value})

@@ -2,44 +2,67 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from facefast.detector import Options
+from facefast.bridging import Bridges, Moment
+from facefast.detector import ChannelOrder, Options
+from facefast.faces import Faces
+from facefast.image import Pixels
 from facefast.marks import Sheet, marks_of
+from facefast.motion import Glimpse
+from facefast.panorama import seam_faces
 from facefast.tracking import Tracker
 
 if TYPE_CHECKING:
     from facefast.video import Frame
 
-# A face stays hidden for so many frames after it is lost, and as many before it is found.
-_BRIDGE = 15
-# How far, in its own heights, a face may have moved in each of the frames before.
-_DRIFT, _OUTWARD = 0.02, np.array([-1, -1, 1, 1], np.float32)
+_ROTATIONS = (0, 90, 180, 270)
 
 
 def cover(
     frames: Iterable[Frame], model: str | os.PathLike[str], options: Options
 ) -> Iterator[Sheet]:
-    """Sheets are held back, so that a face that is found late is hidden in the frames before."""
-    tracker = Tracker(model, every=1, patience=_BRIDGE, **options)
-    held, last = deque[Sheet](), dict[int | None, tuple[float, ...]]()
+    """A sheet for each frame, some seconds after the frame is read."""
+    watcher = _Watcher(model, {"rotations": _ROTATIONS, **options})
+    bridges = Bridges(watcher.threshold)
     for number, frame in enumerate(frames):
-        marks = marks_of(tracker.update(frame.pixels))
-        for mark in marks:
-            box, size = np.array(mark.box), mark.box[3] - mark.box[1]
-            if mark.track_id not in last or np.abs(box - last[mark.track_id]).max() > 0.3 * size:
-                for age, sheet in enumerate(reversed(held), 1):
-                    wider = tuple((box + _DRIFT * age * size * _OUTWARD).tolist())
-                    sheet.marks.append(replace(mark, box=wider))
-        last = {mark.track_id: mark.box for mark in marks}
-        height, width = frame.pixels.shape[:2]
-        held.append(Sheet(width, height, marks, number, round(float(frame.time), 6)))
-        if len(held) > _BRIDGE:
-            yield held.popleft()
-    yield from held
+        yield from bridges.add(watcher.moment(frame, number))
+    yield from bridges.finish()
+
+
+class _Watcher(Tracker):
+    """A tracker that searches much harder, and follows doubtful faces too.
+
+    Each frame is searched upright. In every second one the smallest faces are passed over, and the
+    time goes to one of the other rotations.
+    """
+
+    def __init__(self, model: str | os.PathLike[str], options: Options) -> None:
+        super().__init__(model, patience=3, **options)
+        self.threshold = self._threshold
+        self._threshold = self._detector.threshold = 0.4 * self.threshold
+        self._upright, *turned = (copy.copy(self._detector) for _ in self._detector.rotations)
+        for detector, angle in zip((self._upright, *turned), self._detector.rotations, strict=True):
+            detector.rotations = (angle,)
+        self._turned, self._odd = deque(turned), False
+
+    def moment(self, frame: Frame, number: int) -> Moment:
+        faces, (height, width) = self.update(frame.pixels), frame.pixels.shape[:2]
+        marks = [
+            mark for mark, face in zip(marks_of(faces), faces, strict=True) if not face.predicted
+        ]
+        sheet = Sheet(width, height, marks, number, round(float(frame.time), 6))
+        return Moment(sheet, float(frame.time), Glimpse(frame.pixels), self.cut, self._shots.pan())
+
+    def _search(self, pixels: Pixels, order: ChannelOrder) -> Faces:
+        self._odd = not (self._odd or self.cut)
+        detectors = [self._upright, *self._turned] if self.cut else [self._upright]
+        if self._odd and self._turned:
+            self._turned.rotate()
+            detectors = [self._upright.within(2 * self._upright.min_size, 1e9), self._turned[0]]
+        found = [detector.detect(pixels) for detector in detectors]
+        return self._merged(seam_faces(self._upright, pixels), found)

@@ -29,6 +29,7 @@ class Face:
     track_id: int | None = None
     pitch: float = field(default=math.nan, kw_only=True)
     occlusion: float = field(default=math.nan, kw_only=True)
+    predicted: bool = field(default=False, kw_only=True)
 
     def crop(
         self, image: ImageLike, *, align: bool = False, size: int | None = None, margin: float = 0
@@ -47,8 +48,9 @@ class Face:
     def to_dict(self) -> dict[str, Any]:
         """Plain lists and numbers, ready for `json.dumps`."""
         parts = {"component": self.component, "parts": self.parts.tolist()}
+        track = {"track_id": self.track_id, "predicted": self.predicted}
         return {
-            **({} if self.track_id is None else {"track_id": self.track_id}),
+            **({} if self.track_id is None else track),
             "box": list(self.box),
             "confidence": self.confidence,
             "landmarks": self.landmarks.tolist(),
@@ -89,6 +91,8 @@ class Faces:
     """(n,): degrees, positive when the nose points up. NaN if the model gives none."""
     occlusion: NDArray[np.float32] = field(default_factory=_no_column, kw_only=True)
     """(n,): the chance that the face is partly covered. NaN if the model gives none."""
+    predicted: NDArray[np.bool_] | None = field(default=None, kw_only=True)
+    """(n,), from a `Tracker`: the face was not found, and this is where it should be."""
 
     def __post_init__(self) -> None:
         for name in ("pitch", "occlusion"):

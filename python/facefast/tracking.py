@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
@@ -14,22 +15,30 @@ from facefast.checks import check_count, one_of
 from facefast.detector import ChannelOrder, Detector, Options
 from facefast.faces import Faces
 from facefast.image import ImageLike, Pixels, is_array, load
+from facefast.shots import Shots
+from facefast.sweeping import Part, sweep
 
-# A look near a track covers this many face heights on each side of its box, and these sizes.
-_REACH, _SIZES = 0.45, (0.72, 1.35)
-# A look costs about as much as searching this many pixels of a frame.
-_LOOK_PIXELS = 40_000
+Box = NDArray[np.float32]
+
+# A scan near a track covers this many face heights on each side of its box, and these sizes.
+_REACH, _SIZES = 0.8, (0.72, 1.35)
+_OUTWARD = np.array([-1, -1, 1, 1], np.float32)
+# A scan costs about as much as searching this many pixels of a frame.
+_SCAN_PIXELS = 40_000
 # A known face needs only this share of the threshold, and this overlap with where it should be.
 _KEEP, _SAME_FACE = 0.3, 0.15
+# One that is back after its patience needs the whole threshold, and this overlap with where it was.
+_SAME_PLACE = 0.3
 # A box follows a jump of this share of its height at once, and smaller ones at least this much.
-_JUMP, _LEAST_GAIN = 0.12, 0.25
+_JUMP, _LEAST_GAIN = 0.12, 0.15
 
 
 @dataclass(eq=False)
 class _Track:
+    number: int
     face: Faces
-    """The latest detection, with the track's id."""
-    box: NDArray[np.float32]
+    """The latest detection."""
+    box: Box
     velocity: NDArray[np.float32]
     missed: int = 0
 
@@ -38,31 +47,41 @@ class _Track:
         self.velocity = self.velocity * np.float32(0.8 if self.missed else 1)
         self.missed += 1
 
+    def pan(self, shift: NDArray[np.float32]) -> None:
+        """Takes the camera's movement for its own, if that is too fast to be mistaken."""
+        if np.abs(shift).max() > _JUMP * (self.box[3] - self.box[1]):
+            self.box, self.velocity = self.box + np.tile(shift - self.velocity, 2), shift
+
     def correct(self, face: Faces) -> None:
         error = face.xyxy[0] - self.box
         shift, height = (error[:2] + error[2:]) / 2, self.box[3] - self.box[1]
         gain = min(max(float(np.abs(error).sum() / (4 * _JUMP * height)), _LEAST_GAIN), 1)
         self.box = self.box + gain * error
         self.velocity = self.velocity + gain * shift / (2 * self.missed)
-        self.face, self.missed = replace(face, track_id=self.face.track_id), 0
+        self.face, self.missed = face, 0
 
     def report(self, width: int, height: int) -> Faces:
         moved = self.box - self.face.xyxy[0]
         box = np.minimum(np.maximum(self.box, 0), np.array([width, height] * 2, np.float32))
-        return replace(self.face.shifted((moved[:2] + moved[2:]) / 2), xyxy=box[None])
+        return replace(
+            self.face.shifted((moved[:2] + moved[2:]) / 2),
+            xyxy=box[None],
+            confidence=self.face.confidence * np.float32(not self.missed),
+            track_id=np.array([self.number]),
+            predicted=np.array([self.missed > 0]),
+        )
 
 
 class Tracker:
-    """Gives each face in a sequence of frames a steady box and a `track_id`.
-
-    Most frames are searched only near the known faces.
+    """Gives each face in a sequence of frames a steady box and a `track_id`. A cut ends all tracks.
 
     Args:
         model: a name or a path. The further options are `Detector`'s.
-        every: the whole frame is searched this often, and whenever a face is lost. A face that
-            enters may go unreported until then.
-        patience: the frames for which a face that is not found is still reported, where it should
-            be, and keeps its id.
+        every: the search for new faces is spread over so many frames, for which a face that enters
+            may go unreported. The first frame of a shot is searched whole.
+        patience: the frames for which a face that is not found is still reported where it should
+            be, as `predicted`.
+        memory: the frames after which a face that comes back where it was lost still has its id.
     """
 
     def __init__(
@@ -71,85 +90,113 @@ class Tracker:
         *,
         every: int = 12,
         patience: int = 10,
+        memory: int = 150,
         **options: Unpack[Options],
     ) -> None:
-        check_count("every", every)
-        check_count("patience", patience)
-        self.every, self.patience = every, patience
+        for name, count in (("every", every), ("patience", patience), ("memory", memory)):
+            check_count(name, count)
+        self.every, self.patience, self.memory = every, patience, memory
+        self.cut = False
+        """Whether the latest frame was the first of a shot."""
         self._detector = Detector(model, **options)
         self._threshold = self._detector.threshold
         self._detector.threshold *= _KEEP
-        self._tracks: list[_Track] = []
         self._nothing = self._detector.detect(np.zeros((1, 1), np.uint8))
-        self._nothing = replace(self._nothing, track_id=np.zeros(0, np.int64))
-        self._ids = self._until_search = 0
-        self._shape: tuple[int, ...] = ()
+        self._tracks: list[_Track] = []
+        self._lost: list[_Track] = []
+        self._shots, self._parts, self._ids = Shots(), deque[Part](), 0
 
     def update(self, frame: ImageLike, *, channel_order: ChannelOrder = "rgb") -> Faces:
         """The faces in the next frame, the best first."""
         one_of("channel_order", channel_order, ["rgb", "bgr"])
         pixels, order = load(frame), channel_order if is_array(frame) else "rgb"
-        height, width = pixels.shape[:2]
-        if (height, width) != self._shape:
-            self._shape, self._tracks, self._until_search = (height, width), [], 0
-        for track in self._tracks:
+        self.cut = self._shots.is_cut(pixels)
+        if self.cut:
+            self._tracks, self._lost = [], []
+        for track in (*self._tracks, *self._lost):
             track.advance()
-        crowded = len(self._tracks) * _LOOK_PIXELS > width * height
-        if self._until_search <= 0 or crowded or not self._look_near(pixels, order):
-            self._search(pixels, order)
-            self._until_search = self.every
-        self._until_search -= 1
+        self._assign(self._follow(self._search(pixels, order), pixels, order))
 
+        self._lost += [track for track in self._tracks if track.missed > self.patience]
+        self._lost = [track for track in self._lost if 0 < track.missed <= self.memory]
         self._tracks = [track for track in self._tracks if track.missed <= self.patience]
-        faces = Faces.join(
-            [track.report(width, height) for track in self._tracks] or [self._nothing]
-        )
-        return faces[np.flatnonzero((faces.xyxy[:, 2:] > faces.xyxy[:, :2]).all(axis=1))]
+        reports = [track.report(*pixels.shape[1::-1]) for track in self._tracks]
+        if not reports:
+            return replace(
+                self._nothing, track_id=np.zeros(0, np.int64), predicted=np.zeros(0, bool)
+            )
+        faces = Faces.join(reports)
+        shown = (faces.xyxy[:, 2:] > faces.xyxy[:, :2]).all(axis=1)
+        return faces if shown.all() else faces[np.flatnonzero(shown)]
 
-    def _look_near(self, pixels: Pixels, order: ChannelOrder) -> bool:
-        """Whether every face of the last frame is found again. If not, nothing is changed."""
-        found = Faces.join(
-            [self._look(track.box, pixels, order) for track in self._tracks] or [self._nothing]
+    def _search(self, pixels: Pixels, order: ChannelOrder) -> Faces:
+        """This frame's share of the search for new faces."""
+        height, width = pixels.shape[:2]
+        if self.cut:
+            self._parts = deque(sweep(width, height, self._detector, self.every))
+        if self.cut or len(self._tracks) * _SCAN_PIXELS > width * height:
+            return self._detector.detect(pixels, channel_order=order)
+        self._parts.rotate(-1)
+        return self._parts[-1].search(self._detector, pixels, order)
+
+    def _follow(self, found: Faces, pixels: Pixels, order: ChannelOrder) -> Faces:
+        """Adds the known faces that the search did not give."""
+        found = self._merged(found, [self._scan(t, pixels, order) for t in self._missing(found)])
+        if (missing := self._missing(found)) and (shift := self._shots.pan()).any():
+            for track in missing:
+                track.pan(shift)
+            found = self._merged(found, [self._scan(track, pixels, order) for track in missing])
+        return found
+
+    def _missing(self, found: Faces) -> list[_Track]:
+        pairs = _pairs([track.box for track in self._tracks], found.xyxy, _SAME_FACE)
+        return [track for i, track in enumerate(self._tracks) if i not in pairs]
+
+    def _scan(self, track: _Track, pixels: Pixels, order: ChannelOrder) -> Faces:
+        size = float((track.box[2:] - track.box[:2]).max())
+        region = (track.box + _REACH * size * _OUTWARD).tolist()
+        part = Part(tuple(region), (_SIZES[0] * size, _SIZES[1] * size))
+        return part.search(self._detector, pixels, order)
+
+    def _merged(self, found: Faces, more: list[Faces]) -> Faces:
+        """Two looks may have seen one face."""
+        faces = Faces.join([own for own in (found, *more) if len(own)] or [found])
+        return (
+            faces[np.tril(iou(faces.xyxy, faces.xyxy), -1).max(axis=1) <= 0.4]
+            if len(faces) > 1
+            else faces
         )
-        # Two looks may have seen one face.
-        if len(found) > 1:
-            found = found[np.tril(iou(found.xyxy, found.xyxy), -1).max(axis=1) <= 0.4]
-        pairs = self._pair(found)
-        if any(track.missed == 1 and i not in pairs for i, track in enumerate(self._tracks)):
-            return False
+
+    def _assign(self, found: Faces) -> None:
+        pairs = _pairs([track.box for track in self._tracks], found.xyxy, _SAME_FACE)
         for track, face in pairs.items():
             self._tracks[track].correct(found[face : face + 1])
-        return True
-
-    def _look(self, box: NDArray[np.float32], pixels: Pixels, order: ChannelOrder) -> Faces:
-        size = float((box[2:] - box[:2]).max())
-        left, top, right, bottom = (
-            (box + _REACH * size * np.array([-1, -1, 1, 1])).clip(0).astype(int)
+        new = found.confidence >= self._threshold
+        new[list(pairs.values())] = False
+        if not new.any():
+            return
+        # A track that has only just lost its face may have run on past it.
+        found, absent = found[new], [own for own in (*self._tracks, *self._lost) if own.missed]
+        places = [track.face.xyxy[0] for track in absent]
+        back = {face: absent[i] for i, face in _pairs(places, found.xyxy, _SAME_PLACE).items()}
+        for i in range(len(found)):
+            self._ids += i not in back
+            number = back[i].number if i in back else self._ids
+            self._tracks.append(_Track(number, found[i : i + 1], found.xyxy[i], np.zeros(2, "f4")))
+        self._tracks, self._lost = (
+            [track for track in own if track not in back.values()]
+            for own in (self._tracks, self._lost)
         )
-        region = pixels[top:bottom, left:right]
-        detector = self._detector.within(_SIZES[0] * size, _SIZES[1] * size)
-        faces = detector.detect(region if region.size else pixels[:1], channel_order=order)
-        return faces.shifted(np.array([left, top], np.float32))
 
-    def _search(self, pixels: Pixels, order: ChannelOrder) -> None:
-        found = self._detector.detect(pixels, channel_order=order)
-        pairs = self._pair(found)
-        for track, face in pairs.items():
-            self._tracks[track].correct(found[face : face + 1])
-        for i in sorted(
-            set(np.flatnonzero(found.confidence >= self._threshold)) - {*pairs.values()}
-        ):
-            self._ids += 1
-            new = replace(found[i : i + 1], track_id=np.array([self._ids]))
-            self._tracks.append(_Track(new, new.xyxy[0], np.zeros(2, np.float32)))
 
-    def _pair(self, found: Faces) -> dict[int, int]:
-        """For each track the face that it takes, the closest pairs first."""
-        boxes = np.array([track.box for track in self._tracks], np.float32).reshape(-1, 4)
-        overlaps, pairs, taken = iou(boxes, found.xyxy), dict[int, int](), set[Any]()
-        near = np.argwhere(overlaps > _SAME_FACE)
-        for track, face in near[np.argsort(-overlaps[tuple(near.T)], kind="stable")].tolist():
-            if track not in pairs and face not in taken:
-                pairs[track] = face
-                taken.add(face)
-        return pairs
+def _pairs(boxes: list[Box], found: Box, least: float) -> dict[int, int]:
+    """For each box the face that it takes, the closest pairs first."""
+    if not (boxes and len(found)):
+        return {}
+    overlaps, pairs, taken = iou(np.array(boxes), found), dict[int, int](), set[Any]()
+    near = np.argwhere(overlaps > least)
+    for box, face in near[np.argsort(-overlaps[tuple(near.T)], kind="stable")].tolist():
+        if box not in pairs and face not in taken:
+            pairs[box] = face
+            taken.add(face)
+    return pairs

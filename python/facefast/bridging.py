@@ -1,0 +1,211 @@
+"""Keeps a face hidden in the frames in which it is not found.
+
+From each frame in which a track is seen for the last time, or the first, the look of the head is
+followed forward, or back, until the face is seen again, leaves the picture or the shot ends.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facefast.boxes import iou
+from facefast.marks import Mark, Sheet
+from facefast.motion import Glimpse, Pair
+
+Box = NDArray[np.float32]
+
+# In seconds: a face is followed for so long at most, by what is known of its track so much later.
+_LONGEST, _HINDSIGHT = 3.0, 0.5
+# A track's evidence is the sum of its squared confidences. So much earns the longest time: a
+# passing doubt costs little, and a sure face is not let go.
+_CERTAIN = 5.0
+# At any rate of frames, a track with this evidence is followed for as many as it takes to search
+# all rotations, and every track for two.
+_LIKELY, _ROUND, _FEWEST = 0.25, 6, 2
+# Slow motion would fill the memory: in no second do more frames count than these.
+_HIGHEST_RATE = 120
+# On each side, a box grows by this share of its size in each frame, and by this one at most.
+_GROWTH, _MOST_GROWTH = 0.02, 0.15
+# Correlations above which a match is the head, and under which it is not.
+_SURE_FIT, _POOR_FIT = 0.7, 0.4
+# The shares that are kept of the speed, in each frame, and of the evidence, where the way forks.
+_INERTIA, _FORK = 0.7, 0.7
+# A box has arrived at a face with this overlap, and has met one that goes its way with this.
+_ARRIVED, _MET = 0.3, 0.6
+_OUTWARD = np.array([-1, -1, 1, 1], np.float32)
+
+
+@dataclass(eq=False)
+class Moment:
+    sheet: Sheet
+    """The faces that are seen."""
+    time: float
+    glimpse: Glimpse
+    cut: bool
+    pan: Pair
+    """The camera's movement since the frame before."""
+    carried: list[Mark] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class _Walker:
+    mark: Mark
+    box: Box
+    velocity: Pair
+    """Its own, apart from the camera's."""
+    start: float
+    evidence: float
+    steps: int = 0
+    next_fork: float = 0
+
+    def step(self, here: Moment, there: Moment, pan: Pair) -> list[_Walker]:
+        """Where it may be in a neighbouring frame: nowhere, once its time is up."""
+        late = abs(there.time - self.start) > _LONGEST * min(self.evidence / _CERTAIN, 1)
+        if late and self.steps >= (_ROUND if self.evidence > _LIKELY else _FEWEST):
+            return []
+        onward = pan + _INERTIA * self.velocity
+        shift, fit = here.glimpse.follow(self.box, there.glimpse, [onward, pan])
+        near = np.abs(shift - onward).max() < _MOST_GROWTH * _size(self.box)
+        if fit > _SURE_FIT or (fit > _POOR_FIT and (near or self.next_fork == np.inf)):
+            return [self._moved(shift, pan)]
+        if fit < _POOR_FIT or self.steps < self.next_fork:
+            return [self._moved(onward, pan)]
+        # The match may be the head or a chance likeness, so both ways are taken, for less long.
+        evidence = _FORK * min(self.evidence, _CERTAIN)
+        return [
+            replace(self._moved(own, pan), evidence=evidence, next_fork=wait)
+            for own, wait in ((shift, np.inf), (onward, self.steps + _ROUND))
+        ]
+
+    def _moved(self, shift: Pair, pan: Pair) -> _Walker:
+        box = self.box + np.tile(shift, 2)
+        return replace(self, box=box, velocity=shift - pan, steps=self.steps + 1)
+
+    def widened(self, pan: Pair) -> Box:
+        growth = min(_GROWTH * self.steps, _MOST_GROWTH) * _size(self.box)
+        return _smeared(self.box + growth * _OUTWARD, self.velocity + pan)
+
+
+class Bridges:
+    """Takes each frame's moment, and gives its sheet once no later frame can change it."""
+
+    def __init__(self, threshold: float) -> None:
+        self._threshold = threshold
+        self._held, self._walkers, self._done = list[Moment](), list[_Walker](), 0
+        self._evidence, self._sure = defaultdict[int | None, float](float), set[int | None]()
+
+    def add(self, moment: Moment) -> Iterator[Sheet]:
+        if moment.cut:
+            yield from self.finish()
+        for mark in moment.sheet.marks:
+            self._evidence[mark.track_id] += mark.confidence**2
+            if mark.confidence >= self._threshold:
+                self._sure.add(mark.track_id)
+        self._held.append(moment)
+        while self._is_old(self._done, _HINDSIGHT):
+            self._bridge()
+        while self._done > _ROUND + 1 and self._is_old(0, _HINDSIGHT + _LONGEST):
+            self._done -= 1
+            yield self._sheet(self._held.pop(0))
+
+    def finish(self) -> Iterator[Sheet]:
+        """Ends a shot."""
+        while self._done < len(self._held):
+            self._bridge()
+        yield from map(self._sheet, self._held)
+        self._held, self._walkers, self._done = [], [], 0
+        self._evidence, self._sure = defaultdict(float), set()
+
+    def _is_old(self, index: int, seconds: float) -> bool:
+        frames, age = len(self._held) - 1 - index, self._held[-1].time - self._held[index].time
+        return frames > _ROUND and (age > seconds or frames > seconds * _HIGHEST_RATE)
+
+    def _bridge(self) -> None:
+        """Deals with the tracks that end or begin between one more pair of frames."""
+        index, self._done = self._done, self._done + 1
+        if not index:
+            return
+        before, now = self._held[index - 1 : index + 1]
+        forward = [*self._walkers, *self._loose_ends(index - 1, index)]
+        self._walkers = self._walk(forward, before, now, now.pan)
+        back = list(self._loose_ends(index, index - 1))
+        while back and index:
+            before, now = self._held[index - 1 : index + 1]
+            back, index = self._walk(back, now, before, -now.pan), index - 1
+
+    def _walk(
+        self, walkers: list[_Walker], here: Moment, there: Moment, pan: Pair
+    ) -> list[_Walker]:
+        """Those that go on after one step. Of two that meet, it is the one with more evidence."""
+        moved = [own for walker in walkers for own in walker.step(here, there, pan)]
+        moved.sort(key=lambda own: -own.evidence)
+        return [own for own in moved if self._place(own, there, pan)]
+
+    def _place(self, walker: _Walker, there: Moment, pan: Pair) -> bool:
+        """Marks its box if that is needed, and tells whether its way goes on."""
+        wide = walker.widened(pan)
+        if (wide[2:] < 0).any() or (wide[:2] > (there.sheet.width, there.sheet.height)).any():
+            return False
+        marks, track = there.sheet.marks, walker.mark.track_id
+        overlaps = iou(walker.box[None], _boxes(marks))[0]
+        for mark, overlap in zip(marks, overlaps.tolist(), strict=True):
+            if overlap > _ARRIVED or (overlap and mark.track_id == track):
+                # It is the same face, perhaps under another id.
+                self._sure.add(mark.track_id)
+                self._evidence[mark.track_id] = max(self._evidence[mark.track_id], walker.evidence)
+                return False
+        met = (iou(wide[None], _boxes(there.carried)) > _MET).any()
+        there.carried.append(replace(walker.mark, box=tuple(wide.tolist()), confidence=0))
+        return not met and all(mark.track_id != track for mark in marks)
+
+    def _loose_ends(self, index: int, toward: int) -> Iterator[_Walker]:
+        """For each sure track that is seen in one frame and not in its neighbour."""
+        here, behind = self._held[index], 2 * index - toward
+        going_on = {mark.track_id for mark in self._held[toward].sheet.marks}
+        earlier = self._held[behind].sheet.marks if 0 <= behind < len(self._held) else []
+        for mark in here.sheet.marks:
+            if mark.track_id in self._sure and mark.track_id not in going_on:
+                box = _boxes([mark])[0]
+                last = next((own for own in earlier if own.track_id == mark.track_id), mark)
+                moved = box - _boxes([last])[0]
+                velocity = (moved[:2] + moved[2:]) / 2
+                if last is not mark:
+                    velocity -= here.pan if behind < index else -self._held[behind].pan
+                yield _Walker(mark, box, velocity, here.time, self._evidence[mark.track_id])
+
+    def _sheet(self, moment: Moment) -> Sheet:
+        marks = [
+            replace(
+                mark,
+                box=tuple(_smeared(_boxes([mark])[0], moment.pan).tolist()),
+                action="hide" if mark.track_id in self._sure else "doubt",
+            )
+            for mark in moment.sheet.marks
+        ]
+        for mark in moment.carried:
+            box, same = _boxes([mark]), [own.track_id == mark.track_id for own in marks]
+            overlaps = iou(box, _boxes(marks))[0] * same
+            if overlaps.max(initial=0) > 0.3:
+                other = marks.pop(int(overlaps.argmax())).box
+                both = np.r_[np.minimum(box[0], other)[:2], np.maximum(box[0], other)[2:]]
+                mark = replace(mark, box=tuple(both.tolist()))
+            marks.append(mark)
+        return replace(moment.sheet, marks=marks)
+
+
+def _boxes(marks: list[Mark]) -> Box:
+    return np.array([mark.box for mark in marks], np.float32).reshape(-1, 4)
+
+
+def _size(box: Box) -> float:
+    return float((box[2:] - box[:2]).max())
+
+
+def _smeared(box: Box, velocity: Pair) -> Box:
+    """A face that moves is drawn out along its way, for as long as a shutter is usually open."""
+    return np.asarray(box + np.tile(np.abs(velocity) / 4, 2) * _OUTWARD, np.float32)

@@ -1,0 +1,91 @@
+"""Finds the cuts between the shots of a video, and how the camera moves within them.
+
+As in FFmpeg's `scdet` and PySceneDetect's adaptive detector, a cut is a difference between two
+frames that is far above the differences before it. It is no cut if a pan or a flash explains it.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from statistics import median
+
+import numpy as np
+
+from facefast.image import Pixels
+from facefast.motion import Grey, Pair, correlations, peak
+
+# A frame is judged by so many cells down and across, and may have moved by so many.
+_ROWS, _COLUMNS, _REACH = 36, 64, (12, 16)
+# In mean levels: the least difference of a cut, and one that shows no movement of the camera.
+_CUT, _STILL = 8.0, 0.3
+# A cut's difference is this many times the usual one of so many frames, or this large anyway.
+_SUDDEN, _RECENT, _LARGE = 2.5, 5, 30.0
+# It changes this share of the picture, black bars aside. Less is something held before the lens.
+_WIDESPREAD = 0.3
+# Frames that correlate so well are of one shot; so are those that a shift brings this close, if it
+# removes this share of their misfit.
+_SAME, _PANNED, _EXPLAINED = 0.8, 0.6, 0.6
+# A frame whose levels span less than this is blank: a flash, a fade or a hand on the lens.
+_BLANK = 16.0
+
+
+class Shots:
+    def __init__(self) -> None:
+        self._shape: tuple[int, ...] = ()
+        self._before = self._now = np.zeros((3, _ROWS, _COLUMNS), np.float32)
+        self._differences = deque[float](maxlen=_RECENT)
+        self._fits: Grey | None = None
+        self._blank = self._still = False
+
+    def is_cut(self, pixels: Pixels) -> bool:
+        """Takes the next frame, and tells whether it starts a shot, as the first one does."""
+        cells, resized = _cells(pixels), pixels.shape[:2] != self._shape
+        after_blank, self._blank = self._blank, bool(np.ptp(cells[len(cells) // 2]) < _BLANK)
+        self._still = self._blank or resized
+        if self._blank and not resized:
+            return False
+        self._shape, self._before, self._now, self._fits = pixels.shape[:2], self._now, cells, None
+        difference = float(np.abs(cells - self._before).mean())
+        least = min(max(_CUT, _SUDDEN * median(self._differences or [0])), _LARGE)
+        sudden = difference > least or after_blank
+        cut = resized or (sudden and self._is_widespread() and not self._is_explained())
+        self._still = cut or difference < _STILL
+        if not resized:
+            self._differences.append(difference)
+        return cut
+
+    def pan(self) -> Pair:
+        """How far the whole picture has moved since the frame before, in pixels of x and y."""
+        if self._still or self._correlations().max() < _PANNED:
+            return np.zeros(2, np.float32)
+        cell = np.array([self._shape[1] / _COLUMNS, self._shape[0] / _ROWS], np.float32)
+        return peak(self._correlations()) * cell
+
+    def _is_widespread(self) -> bool:
+        lit = np.maximum(self._before, self._now).max(axis=0) > _CUT
+        changed = np.abs(self._now - self._before).max(axis=0) > _CUT
+        return bool(changed.sum() > _WIDESPREAD * lit.sum())
+
+    def _is_explained(self) -> bool:
+        fits = self._correlations()
+        best, unmoved = float(fits.max()), float(fits[len(fits) // 2, fits.shape[1] // 2])
+        return best > _SAME or (best > _PANNED and best - unmoved > _EXPLAINED * (1 - unmoved))
+
+    def _correlations(self) -> Grey:
+        if self._fits is None:
+            greys = np.full((2, _ROWS + _REACH[0], _COLUMNS + _REACH[1]), np.nan, np.float32)
+            greys[:, :_ROWS, :_COLUMNS] = self._before.mean(axis=0), self._now.mean(axis=0)
+            self._fits = correlations(greys[0], greys[1], _REACH, _ROWS * _COLUMNS / 2)
+        return self._fits
+
+
+def _cells(pixels: Pixels) -> Grey:
+    """For each colour, the mean of four pixels in each cell."""
+    rows, columns = (
+        (2 * np.arange(2 * count) + 1) * side // (4 * count)
+        for count, side in zip((_ROWS, _COLUMNS), pixels.shape, strict=False)
+    )
+    samples = np.atleast_3d(pixels)[rows].take(columns, axis=1).transpose(2, 0, 1)[:3]
+    values = samples.astype(np.float32, order="C")
+    pairs = values[:, ::2] + values[:, 1::2]
+    return np.asarray((pairs[:, :, ::2] + pairs[:, :, 1::2]) / 4, np.float32)

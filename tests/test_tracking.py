@@ -1,0 +1,94 @@
+import json
+
+import numpy as np
+import pytest
+from scipy.ndimage import uniform_filter1d
+
+import facefast
+from clips import encode, played, scene, stage
+from facefast.boxes import iou
+from facefast.shots import Shots
+
+
+@pytest.mark.parametrize("model", ["default", "acf"])
+def test_ids_and_boxes_hold_through_a_gap(astronaut, model, tmp_path):
+    frames, truths = zip(*scene(astronaut, 60, (640, 360), hidden=range(23, 29)), strict=True)
+    encode(tmp_path / "clip.mp4", frames, options={"crf": "23"})
+    frames, tracker = played(tmp_path / "clip.mp4")[1], facefast.Tracker(model)
+    tracked, ids = [], set()
+    for frame, truth in zip(frames, truths, strict=True):
+        faces = tracker.update(frame)
+        overlaps = iou(np.float32(truth), faces.xyxy)
+        assert overlaps.shape == (2, 2)
+        assert overlaps.max(axis=1).min() > 0.6
+        ids.add(tuple(faces.track_id[overlaps.argmax(axis=1)]))
+        tracked.append(faces.xyxy[overlaps[1].argmax()])
+    assert len(ids) == 1
+    if model == "default":
+        afresh = [max(facefast.detect(frame).xyxy, key=min) for frame in frames]
+        jitter = [np.abs(np.diff(boxes, axis=0)).mean() for boxes in (tracked, afresh)]
+        assert jitter[0] < max(0.6 * jitter[1], 0.1)
+
+
+def test_a_lost_face_is_predicted_and_then_dropped(astronaut):
+    frame, empty = (stage(astronaut, (320, 240), own)[0] for own in ([(30, 40, 90)], []))
+    tracker = facefast.Tracker(patience=3)
+    results = [tracker.update(own) for own in [frame] + [empty] * 4]
+    assert [faces.predicted.tolist() for faces in results] == [[False], [True], [True], [True], []]
+    (face,) = json.loads(json.dumps(results[1].to_dicts()))
+    assert (face["track_id"], face["predicted"], face["confidence"]) == (1, True, 0)
+
+
+@pytest.mark.parametrize(("memory", "expected"), [(150, 1), (30, 2)])
+def test_a_face_that_is_covered_for_two_seconds_keeps_its_id(astronaut, memory, expected):
+    frame, _ = stage(astronaut, (320, 240), [(30, 40, 120)])
+    covered, tracker = frame.copy(), facefast.Tracker(memory=memory)
+    covered[30:170, 20:150] = 20, 60, 150
+    for own in [frame] * 3 + [covered] * 60 + [frame] * 12:
+        faces = tracker.update(own)
+    assert faces.track_id.tolist() == [expected]
+
+
+@pytest.mark.parametrize("every", [1, 2, 7, 12])
+def test_new_faces_of_all_sizes_are_found_within_one_sweep(astronaut, every):
+    places = [(10, 10, 60), (290, 150, 60), (180, 85, 100), (400, 60, 200), (60, 230, 120)]
+    (frame, boxes), (empty, _) = (stage(astronaut, (720, 480), own) for own in (places, []))
+    tracker = facefast.Tracker(every=every)
+    tracker.update(empty)
+    for _ in range(every):
+        faces = tracker.update(frame)
+        assert not tracker.cut
+    assert iou(boxes, faces.xyxy).max(axis=1).min() > 0.5
+    assert len(faces) == len(boxes)
+
+
+def test_a_cut_ends_every_track(astronaut):
+    tracker, seen = facefast.Tracker(), []
+    for backdrop, left in (("coffee", 30), ("rocket", 30), ("chelsea", 200)):
+        frame, _ = stage(astronaut, (320, 240), [(left, 40, 100)], backdrop)
+        seen += [(tracker.update(frame).track_id.tolist(), tracker.cut) for _ in range(2)]
+    assert seen == [([own], first) for own in (1, 2, 3) for first in (True, False)]
+
+
+def test_a_face_keeps_its_id_in_a_sudden_pan(astronaut):
+    (wide, _), tracker = stage(astronaut, (1100, 300), [(520, 80, 90)]), facefast.Tracker()
+    for left in (0, 0, 70, 140, 210, 280, 280):
+        faces = tracker.update(wide[:, left : left + 640])
+        assert (faces.track_id.tolist(), faces.predicted.tolist()) == ([1], [False])
+
+
+def test_pans_flashes_and_blanks_are_no_cuts(astronaut):
+    wide, other = (stage(astronaut, (800, 360), [], own)[0] for own in ("coffee", "rocket"))
+    still, smeared = wide[:, :640], uniform_filter1d(wide, 70, axis=1)[:, 70:710]
+    flash, shots = np.uint8(np.clip(still * 1.5 + 30, 0, 255)), Shots()
+    frames = [still, flash, still, still * 0, still, smeared]
+    assert [shots.is_cut(own) for own in frames] == [True] + [False] * 5
+    assert shots.pan() == pytest.approx([-70, 0], abs=8)
+    assert [shots.is_cut(own) for own in (still * 0, other[:, :640])] == [False, True]
+
+
+@pytest.mark.parametrize("name", ["every", "patience", "memory"])
+@pytest.mark.parametrize("value", [None, 0, 1.5])
+def test_a_trackers_counts_are_checked_at_once(name, value):
+    with pytest.raises(ValueError, match=f"{name} must be a whole number"):
+        facefast.Tracker(**{name: value})
