@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from facefast import models
 from facefast.datasets import DatasetError, read_coco, read_labels
 from facefast.train import RecipeError, train
 from facefast.train.corpus import Corpus
 from facefast.train.recipe import Data
 from facefast.train.recipes import read_recipe
-from formats import WRITERS
+from formats import WRITERS, row, write
 from support import TINY_RECIPE
 
 
@@ -64,6 +65,7 @@ def test_numbers_in_quotes_and_other_spellings_of_a_name(folder):
         ("voc", "Annotations/2.xml", "face", "dog", "the classes dog, face"),
         ("yolo", "labels/train/2.txt", " 0.", " 0,", r"2\.txt: line 1: expected 5"),
         ("yolo", "labels/train/2.txt", " 0.", " 90.", "shares of the picture"),
+        ("yolo", "labels/train/2.txt", "\n", " 0.9\n", "line 1: 6 numbers are no box"),
         ("wider", "train.txt", "2.jpg", "gone.jpg", r"line 7: .*gone\.jpg is missing"),
         ("wider", "train.txt", "2.jpg\n1", "2.jpg\n2", "line 10: expected 4 or 10 numbers"),
     ],
@@ -85,11 +87,84 @@ def test_classes_choose_the_faces(photos, tmp_path):
         read_labels(path)
 
 
+@pytest.mark.parametrize("name", ["yolo", "voc"])
+def test_other_files_and_other_cases_change_nothing(name, photos, tmp_path):
+    path = WRITERS[name](photos, tmp_path / "set")
+    for file in [*path.rglob("2.txt"), *path.rglob("2.xml")]:
+        file.rename(file.with_suffix(file.suffix.upper()))
+    write(path / ".idea/misc.xml", "<project")
+    write(path / "export.xml", "<project/>")
+    write(path / "README.txt", "1 set of 6 photos with faces")
+    # A linked folder, and a link that leads in a circle.
+    linked = path / {"yolo": "images/train", "voc": "Annotations"}[name]
+    linked.symlink_to(linked.rename(tmp_path / "elsewhere"))
+    (path / "loop").symlink_to(path)
+    assert_read_as(path, photos, points=False)
+
+
+def test_yolo_from_either_side_or_with_its_pictures_elsewhere(photos, tmp_path):
+    path = WRITERS["yolo"](photos, tmp_path / "set")
+    for side in ("images", "labels", "images/train", "labels/train"):
+        assert_read_as(path / side, photos, points=False)
+    moved = (path / "images/train").rename(tmp_path / "photos")
+    assert [len(own.boxes) for own in read_labels(path / "labels/train", moved)] == [1] * 6
+
+
+def test_a_yolo_label_needs_exactly_one_picture(photos, tmp_path):
+    path = WRITERS["yolo"](photos, tmp_path)
+    stray = write(path / "images/train/gone.txt", "0 0.5 0.5 0.2 0.2")
+    with pytest.raises(DatasetError, match=r"gone\.txt: its picture is missing"):
+        read_labels(path)
+    stray.unlink()
+    shutil.copy(photos[2].path, path / "images/train/2.png")
+    with pytest.raises(DatasetError, match=r"2\.txt: could be for 2\.jpg or for 2\.png"):
+        read_labels(path)
+
+
+@pytest.mark.parametrize("count", [3, 4, 7, 8, 70])
+@pytest.mark.parametrize("turn", [1, -1])
+def test_a_yolo_polygon_gives_its_bounding_box(count, turn, photos, tmp_path):
+    path, rng = WRITERS["yolo"](photos, tmp_path), np.random.default_rng(count)
+    for photo in photos:
+        angles = turn * np.arange(count) * 2 * np.pi / count + rng.uniform(0, 7)
+        corners = np.column_stack([np.cos(angles), np.sin(angles)])
+        corners = (corners - corners.min(axis=0)) / np.ptp(corners, axis=0)
+        corners = photo.boxes[0, :2] + corners * (photo.boxes[0, 2:] - photo.boxes[0, :2])
+        with Image.open(photo.path) as picture:
+            write(path / f"labels/train/{photo.path.stem}.txt", row(0, *corners / picture.size))
+    assert_read_as(path, photos, points=False)
+
+
+def test_yolos_yaml_gives_splits_and_names(photos, tmp_path):
+    WRITERS["yolo-points"](photos[:4], tmp_path / "a")
+    WRITERS["yolo-points"](photos[4:], tmp_path / "b")
+    with (tmp_path / "b/labels/train/4.txt").open("a") as file:
+        file.write(row(1, [0.5] * 4, [0.5, 0.5, 2] * 17))
+    write(tmp_path / "val.txt", "./b/images/train/4.jpg\n/elsewhere/b/images/train/5.jpg\n")
+    text = "path: /gone\ntrain: ../a/images\nval: [val.txt]\nnames: [face, person]\n"
+    path = write(tmp_path / "data.yaml", text)
+    with pytest.raises(DatasetError, match="the classes face, person"):
+        read_labels(path)
+    val = read_labels(path, classes=["face"])
+    assert np.allclose([own.points for own in val], [own.points for own in photos[4:]], atol=0.01)
+    assert len(Corpus(Data(faces=["data.yaml"]), tmp_path, progress=False).photos) == 4
+    assert len(read_labels(tmp_path, classes=["face"])) == 6
+    with pytest.raises(DatasetError, match="no pictures under `test`"):
+        read_labels(path, split="test")
+
+
+def test_a_model_in_place_of_a_recipe_is_called_one(tmp_path):
+    (path := tmp_path / "mine.safetensors").write_bytes(models.load("acf").data)
+    with pytest.raises(ValueError, match=r"mine\.safetensors.* model"):
+        read_recipe(path)
+
+
 @pytest.mark.parametrize(
     ("section", "change", "words"),
     [
         ("images", {"file_name": "gone.jpg"}, r"images\[3\].*gone\.jpg is missing"),
         ("images", {"file_name": "tiny.toml"}, "tiny.toml: empty, or not a picture"),
+        ("images", {"file_name": "2.jpg"}, r"2\.jpg is labelled twice"),
         ("images", {"width": 9, "height": 7}, r"3\.jpg: the labels are for \(9, 7\)"),
         ("annotations", {"bbox": [5, 5, 0, 9]}, r"annotations\[3\]\.bbox: the box is empty"),
         ("annotations", {"bbox": [900, 5, 40, 40]}, r"3\.jpg: the box .* outside"),

@@ -185,6 +185,24 @@ def test_the_report_stands_alone_and_names_stay_text(tiny_data, half_found, tmp_
     assert main(command) == 1
 
 
+def test_several_detectors_share_a_table_and_a_plot(tiny_data, half_found, tmp_path, capsys):
+    labels, output = str(tiny_data / "faces.json"), tmp_path / "out"
+    command = ["evaluate", "--model", "fast", labels, "--detections", str(half_found)]
+    assert main([*command, "--model", "acf", "-o", str(output), "--quiet"]) == 0
+    results = json.loads((output / "scores.json").read_text())["detectors"]
+    assert [own["detector"] for own in results] == ["fast", "acf", str(half_found)]
+    assert [(own["ms"] or 0) > 0 for own in results] == [True, True, False]
+    printed, page = (
+        capsys.readouterr().out.splitlines(),
+        (output / "report.html").read_text("utf-8"),
+    )
+    for i, own in enumerate(results, 1):
+        alone = evaluate(labels, detections=output / f"detections-{i}.txt")["sets"]["all"]["ap"]
+        assert printed[i].split()[1:4] == [own["detector"], "40", f"{alone:.3f}"]
+        assert f"<td>{own['detector']}</td><td>40</td><td>{alone:.3f}</td>" in page
+    assert page.split("<svg")[1].count("<polyline") == 3
+
+
 def test_the_baseline_finds_a_face_once(astronaut):
     found = ViolaJones(min_size=60)(astronaut[:256, :356])
     assert [overlap(box, ASTRONAUT_BOX) > 0.5 for box in found.boxes] == [True]

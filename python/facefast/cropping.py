@@ -41,7 +41,8 @@ def boxed(pixels: Pixels, box: tuple[float, ...], size: int | None, margin: floa
 def aligned(
     pixels: Pixels, landmarks: NDArray[np.float32], size: int | None, margin: float
 ) -> Pixels:
-    """Turns, scales and shifts by least squares."""
+    """Turns, scales and shifts by least squares. A grey picture gives three channels too, as
+    recognition models expect."""
     check_settings(size, margin)
     if len(landmarks) != len(TEMPLATE):
         raise ValueError("aligning needs five landmarks, and this model was trained without them")
@@ -50,7 +51,8 @@ def aligned(
     template = (TEMPLATE + margin * (1 + 1j)) / (1 + 2 * margin) * size
     spread = points - points.mean()
     step = np.vdot(spread, spread) / np.vdot(spread, template - template.mean())
-    return _square(pixels, points.mean() - step * template.mean(), step, size)
+    square = _square(pixels, points.mean() - step * template.mean(), step, size)
+    return np.dstack([square] * 3) if square.ndim == 2 else square
 
 
 def _square(pixels: Pixels, origin: complex, step: complex, size: int) -> Pixels:

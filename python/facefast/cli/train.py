@@ -15,7 +15,7 @@ def register(parser: ArgumentParser) -> None:
     add("recipe", metavar="RECIPE", help="a TOML file, or the name of a shipped recipe")
     add("-o", "--output", type=Path, required=True, metavar="MODEL", help="the file to write")
     add("--data", type=Path, default=Path(), metavar="FOLDER", help="where paths count from")
-    add("--faces", nargs="+", metavar="LABELS", help="COCO or WIDER files, or VOC or YOLO folders")
+    add("--faces", nargs="+", metavar="LABELS", help="COCO, WIDER, VOC or YOLO")
     add("--images", metavar="FOLDER", help="the labels' pictures, if not in the usual place")
     add("--classes", nargs="+", metavar="NAME", help="those that are faces, if there are several")
     add("--backgrounds", nargs="+", metavar="FOLDER", help="photos without faces")

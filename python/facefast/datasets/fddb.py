@@ -25,18 +25,12 @@ class FddbPhoto(Photo):
     """(n, 5): both radii, the angle in radians, and the centre."""
 
 
-def read_regions(path: Path, columns: int) -> dict[str, NDArray[np.float64]]:
-    """A file of blocks: a picture's name, a count, and that many rows of `columns` numbers."""
-    return {name: np.reshape(rows, (-1, columns)) for _, name, rows in blocks(path, [columns])}
-
-
-def boxes_of(ellipses: NDArray[Any]) -> Floats:
+def boxes_of(ellipses: NDArray[Any], share: float = _BEST_BOX) -> Floats:
+    """A `share` of each one's bounding box."""
     major, minor, angle = ellipses[:, :3].T
     cos, sin = np.cos(angle), np.sin(angle)
     half = np.stack([np.hypot(major * cos, minor * sin), np.hypot(major * sin, minor * cos)])
-    return np.asarray(
-        np.tile(ellipses[:, 3:5], 2) + _BEST_BOX * np.vstack([-half, half]).T, np.float32
-    )
+    return np.asarray(np.tile(ellipses[:, 3:5], 2) + share * np.vstack([-half, half]).T, np.float32)
 
 
 def ellipses_of(boxes: Floats) -> NDArray[np.float64]:
@@ -64,6 +58,7 @@ def read_fddb(
 
 
 def read_ellipses(path: Path, images: Path) -> list[FddbPhoto]:
+    listed = ((name, np.reshape(rows, (-1, 6))) for _, name, rows in blocks(path, [6]))
     return [
         FddbPhoto(
             images / f"{name}.jpg",
@@ -73,5 +68,5 @@ def read_ellipses(path: Path, images: Path) -> list[FddbPhoto]:
             yaw=np.full(len(rows), np.nan, np.float32),
             ellipses=rows[:, :5],
         )
-        for name, rows in read_regions(path, 6).items()
+        for name, rows in listed
     ]

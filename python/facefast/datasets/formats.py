@@ -13,6 +13,7 @@ from facefast.datasets.pictures import Pictures, under
 from facefast.datasets.voc import read_voc
 from facefast.datasets.wider import TOOL_FILE, read_wider, read_wider_tool
 from facefast.datasets.yolo import read_yolo
+from facefast.datasets.yolo_layout import YAML
 
 
 def read_labels(
@@ -20,12 +21,14 @@ def read_labels(
     images: Path | None = None,
     classes: Collection[str] = (),
     need_pictures: bool = True,
+    split: str = "val",
 ) -> list[Photo]:
-    """The photos of a COCO or WIDER file, or of a folder in the layout of VOC, YOLO or FDDB.
+    """The photos of a COCO, WIDER or YOLO file, or of a folder of VOC, YOLO or FDDB.
 
     Args:
         images: the folder that file names count from; by default, where each format keeps it.
         classes: those that are faces, if there are several.
+        split: the photos to take of a YOLO `data.yaml`: "train", "val" or "test".
     """
     path = Path(path)
     if not path.exists():
@@ -37,15 +40,18 @@ def read_labels(
         return list(read_ellipses(path, images or path.parent / "../originalPics"))
     if path.is_file() and path.suffix.lower() == ".txt":
         return read_wider(path, pictures)
+    if path.is_file() and path.suffix.lower() in YAML:
+        return read_yolo(path, classes, split=split)
     if path.is_file():
-        raise DatasetError(f"{path}: expected COCO's .json, WIDER's .txt, or the data set's folder")
+        expected = "COCO's .json, WIDER's .txt, YOLO's .yaml, or the data set's folder"
+        raise DatasetError(f"{path}: expected {expected}")
     if (path / FOLDS).is_dir():
         return list(read_fddb(path, images=images))
     if (path / TOOL_FILE).is_file():
         return read_wider_tool(path, pictures)
-    if any(path.rglob("[!.]*.[xX][mM][lL]")):
-        return read_voc(path, pictures, classes)
-    photos = read_yolo(path.parent if path.name == "labels" else path, classes)
+    if photos := read_voc(path, pictures, classes):
+        return photos
+    photos = read_yolo(path, classes, images)
     if not any(len(photo.boxes) for photo in photos):
         raise DatasetError(f"{path}: holds no VOC or YOLO labels; of COCO or WIDER, name the file")
     return photos

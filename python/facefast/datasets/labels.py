@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,8 @@ class Label:
     """x, y and visibility of 5 or 68 points."""
     yaw: float | None = None
     attributes: dict[str, float] = field(default_factory=dict)
+    crowd: bool = False
+    """Whether a region to ignore may hold many faces."""
 
 
 def check_box(box: Sequence[float], place: str) -> None:
@@ -28,13 +31,8 @@ def check_box(box: Sequence[float], place: str) -> None:
         raise DatasetError(f"{place}: the box is empty")
 
 
-def photo_of(
-    path: Path,
-    source: str,
-    labels: list[Label],
-    size: tuple[int, int] | None = None,
-    id: str | None = None,
-) -> Photo:
+def photo_of(path: Path, source: str, labels: list[Label], **more: Any) -> Photo:
+    """`more` has further fields of the photo."""
     faces = [label for label in labels if not label.ignored]
     points, unknown = [_points(face.points) for face in faces], np.full((68, 2), np.nan)
     shapes = [own if len(own) == 68 else unknown for own in points]
@@ -48,8 +46,8 @@ def photo_of(
         ignored=_corners([label for label in labels if label.ignored]),
         shapes=np.array(shapes, np.float32) if any(len(own) == 68 for own in points) else None,
         attributes={n: np.array([f.attributes.get(n) for f in faces], np.float32) for n in names},
-        size=size,
-        id=id,
+        crowds=_corners([label for label in labels if label.crowd]),
+        **more,
     )
 
 
@@ -65,12 +63,23 @@ def _points(values: Sequence[float]) -> Floats:
     return points[:, :2]
 
 
-def face_classes(path: Path, used: Iterable[str], wanted: Collection[str]) -> set[str]:
-    """Those that are `wanted`, or else the only one. Of several, any might be a kind of face."""
-    names = set(used)
-    listed = ", ".join(sorted(names))
-    if wanted and not names.intersection(wanted):
+def face_classes(
+    path: Path,
+    used: Iterable[str],
+    wanted: Collection[str],
+    names: Mapping[str, str] | None = None,
+) -> dict[str, bool]:
+    """`Photo.classes`. The faces are the `wanted` classes, or else the only one that is used: of
+    several, any might be a kind of face. Classes are names, or numbers after "#", to which `names`
+    may give names."""
+    names, used = names or {}, set(used)
+    spelled = {own: names.get(own, own.removeprefix("#")) for own in [*used, *names]}
+    in_use = {spelled[own] for own in used}
+    faces = {name for name in spelled.values() if name in wanted} if wanted else in_use
+    faces |= {spelled[f"#{own}"] for own in wanted if own not in faces and f"#{own}" in spelled}
+    listed = ", ".join(sorted(in_use))
+    if wanted and not faces & in_use:
         raise DatasetError(f"{path}: has no class {' or '.join(wanted)}, but {listed}")
-    if not wanted and len(names) > 1:
+    if not wanted and len(faces) > 1:
         raise DatasetError(f"{path}: has the classes {listed}: name those that are faces")
-    return names.intersection(wanted) if wanted else names
+    return {key: name in faces for own, name in spelled.items() for key in (own, name)}

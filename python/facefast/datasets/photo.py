@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self, TypeAlias
@@ -45,6 +46,12 @@ class Photo:
     """The width and height that the labels state."""
     id: str | None = None
     """What COCO's results call the photo."""
+    name: str = ""
+    """What the labels call the photo, if that is not its `source`."""
+    crowds: Floats = field(default_factory=lambda: _none(4))
+    """Those of the regions to ignore that may hold many faces."""
+    classes: Mapping[str, bool] = field(default_factory=dict)
+    """Whether each class of the set is a face: by its name, and by its number after "#"."""
 
     def attribute(self, name: str) -> Floats:
         return self.attributes.get(name, np.full(len(self.boxes), np.nan, np.float32))
@@ -65,8 +72,12 @@ class Photo:
             attributes={name: column[kept] for name, column in self.attributes.items()},
         )
 
+    def without_crowds(self) -> Self:
+        """The same photo, with each region to ignore standing for one face."""
+        return replace(self, crowds=_none(4))
+
     def scaled(self, factor: float) -> Self:
-        names = ("boxes", "points", "ignored", *(() if self.shapes is None else ("shapes",)))
+        names = ["boxes", "points", "ignored", "crowds", *["shapes"] * (self.shapes is not None)]
         return replace(self, size=None, **{name: getattr(self, name) * factor for name in names})
 
     def from_height(self, height: float) -> Self:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import os
+from collections.abc import Collection, Iterable
+from itertools import product
 from pathlib import Path
 
 from facefast.datasets.photo import DatasetError
@@ -10,11 +12,20 @@ from facefast.files import name_key
 from facefast.image import SUFFIXES
 
 
-def under(folder: Path) -> list[Path]:
-    """Every picture in a folder and those below it, but for hidden ones."""
-    paths = (path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES)
-    visible = (p for p in paths if not any(n[0] == "." for n in p.relative_to(folder).parts))
-    return sorted(visible)
+def under(folder: Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:
+    """Every picture, or other kind of file, in a folder and those below it, but for hidden ones.
+    Links to folders are followed, unless they lead back up."""
+    found = []
+    for parent, folders, names in os.walk(folder, onerror=_fail, followlinks=True):
+        here = Path(parent)
+        above = {path.resolve() for path in [here, *here.parents]}
+        folders[:] = [n for n in folders if n[0] != "." and (here / n).resolve() not in above]
+        found += [here / n for n in names if n[0] != "." and Path(n).suffix.lower() in suffixes]
+    return sorted(found)
+
+
+def _fail(error: OSError) -> None:
+    raise error
 
 
 class Pictures:
@@ -36,10 +47,11 @@ class Pictures:
         for folder in self.folders:
             if (folder / name).is_file():
                 return folder / name
-        foreign = name.startswith("/") or name[1:3] == ":/"
-        for folder in self.folders:
+        # Of another machine's path, the longest ending that exists here.
+        foreign, parts = name.startswith("/") or name[1:3] == ":/", name.split("/")
+        for start, folder in product(range(1, len(parts)) if foreign else [0], self.folders):
             path: Path | None = folder
-            for part in name.split("/")[-1 if foreign else 0 :]:
+            for part in parts[start:]:
                 path = path and (
                     path / part if part in ".." else self._listing(path).get(name_key(part))
                 )

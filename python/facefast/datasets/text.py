@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any
 
 from facefast.datasets.photo import DatasetError
 
@@ -13,8 +15,24 @@ def read_text(path: Path) -> str:
     try:
         return path.read_text("utf-8-sig")
     except UnicodeDecodeError as error:
+        if path.suffix.lower() == ".safetensors":
+            raise DatasetError(f"{path}: is a model, where a text file was expected") from None
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise DatasetError(f"{path}: line {line}: not UTF-8; save the file as UTF-8") from None
+        raise DatasetError(
+            f"{path}: line {line}: not UTF-8; if it is text, save it as UTF-8"
+        ) from None
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise DatasetError(f"{path}: not JSON: {error}") from None
+
+
+def identifier(value: object) -> str:
+    """One spelling for an id, which tools write as 3, 3.0 or "3"."""
+    return str(value).strip().removesuffix(".0")
 
 
 def lines(path: Path) -> Iterator[tuple[str, str]]:

@@ -8,7 +8,7 @@ from html import escape
 
 Line = tuple[Sequence[float], Sequence[float]]
 
-_COLORS = ["#0b6bcb", "#d9480f", "#2b8a3e", "#862e9c", "#b08900", "#495057"]
+_COLORS = ["#0b6bcb", "#d9480f", "#2b8a3e", "#862e9c", "#b08900", "#495057", "#0c8599", "#e64980"]
 _LEFT, _TOP, _WIDTH, _HEIGHT = 50, 30, 340, 240
 
 
@@ -42,6 +42,8 @@ def chart(
         parts += [text(_LEFT - 6, up(y) + 4, f"{y:g}", 'text-anchor="end"')]
     parts += [text(middle, bottom + 34, axes[0])]
     parts += [text(-up(0.5), 14, axes[1], 'text-anchor="middle" transform="rotate(-90)"')]
+    # The key has three columns, or one where names are long.
+    columns = 3 if max(map(len, lines), default=0) <= 18 else 1
     for i, (name, (xs, ys)) in enumerate(lines.items()):
         color, inside = (
             _COLORS[i % len(_COLORS)],
@@ -49,9 +51,9 @@ def chart(
         )
         points = " ".join(f"{across(x):.1f},{up(y):.1f}" for x, y in inside)
         parts += [f'<polyline points="{points}" fill="none" stroke="{color}" stroke-width="2"/>']
-        x, y = _LEFT + 115 * (i % 3), bottom + 54 + 16 * (i // 3)
-        parts += [text(x, y, f"\N{BLACK SQUARE} {name}", f'fill="{color}"')]
-    height = bottom + 48 + 16 * math.ceil(len(lines) / 3)
+        x, y = _LEFT + 115 * (i % columns), bottom + 54 + 16 * (i // columns)
+        parts += [text(x, y, f"\N{BLACK SQUARE} {name[-56:]}", f'fill="{color}"')]
+    height = bottom + 48 + 16 * math.ceil(len(lines) / columns)
     label = f'role="img" aria-label="{escape(title)}"'
     return (
         f'<svg viewBox="0 0 410 {height}" width="410" font-size="12" {label}>{"".join(parts)}</svg>'

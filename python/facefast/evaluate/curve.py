@@ -16,6 +16,8 @@ class Curve:
     false_positives: NDArray[Any]
     faces: int
     images: int
+    recalls: int | None = None
+    """If given, AP is the mean over so many even steps of recall."""
 
     @property
     def recall(self) -> NDArray[np.float64]:
@@ -29,6 +31,9 @@ class Curve:
     def average_precision(self) -> float:
         """The area under the envelope of precision."""
         envelope = np.maximum.accumulate(self.precision[::-1])[::-1]
+        if self.recalls:
+            steps = np.searchsorted(self.recall, np.linspace(0, 1, self.recalls))
+            return float(np.append(envelope, 0)[steps].mean())
         return float(envelope @ np.diff(self.recall, prepend=0))
 
     def rate_at(self, per_image: float) -> float:

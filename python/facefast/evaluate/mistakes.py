@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from facefast.boxes import iou
 from facefast.datasets import Photo
 from facefast.datasets.photo import Floats
-from facefast.evaluate import voc
+from facefast.evaluate import coco, voc
 from facefast.evaluate.detections import Found
 from facefast.evaluate.fddb import region_overlaps
 from facefast.evaluate.scores import judged
@@ -37,7 +37,8 @@ def worst(
             overlaps: NDArray[Any] = region_overlaps(judged(photo, own))
             wrong = voc.outcomes(overlaps, len(photo.boxes)) == voc.FALSE
         else:
-            overlaps, wrong = iou(own.boxes, photo.boxes), voc.match(own.boxes, photo) == voc.FALSE
+            outcomes = (coco if protocol == "coco" else voc).match(own.boxes, photo)
+            overlaps, wrong = iou(own.boxes, photo.boxes), outcomes == voc.FALSE
         false += [
             Mistake(photo, own, own.boxes[i], float(own.scores[i]))
             for i in np.flatnonzero(wrong)[:count]

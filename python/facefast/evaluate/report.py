@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw
 
 from facefast.evaluate.charts import chart
 from facefast.evaluate.mistakes import Mistake
-from facefast.evaluate.scores import RATES
+from facefast.evaluate.scores import RATES, sets_and_groups
 from facefast.image import load
 
 _HEAD = """<!doctype html><html lang="en"><meta charset="utf-8">
@@ -30,15 +30,18 @@ figure { display: inline-block; width: 150px; margin: 0 8px 10px 0; vertical-ali
 figcaption { font-size: 11px; color: #495057 }
 </style>
 """
-_PROTOCOLS = {"fddb": "FDDB's rules", "voc": "the PASCAL VOC rules", "wider": "WIDER FACE's rules"}
+_PROTOCOLS = {
+    "coco": "COCO's rules at an overlap of 0.5",
+    "fddb": "FDDB's rules",
+    "voc": "the PASCAL VOC rules",
+    "wider": "WIDER FACE's rules",
+}
 _SIDE, _CONTEXT = 150, 2.4
 
 
 def render(result: Mapping[str, Any], false: list[Mistake], missed: list[Mistake]) -> str:
-    title, images = escape(f"{result['detector']} on {result['labels']}"), result["images"]
-    parts = [f"{_HEAD}<title>{title}</title><h1>{title}</h1>"]
-    parts += [f"<p>{images:,} photos, by {_PROTOCOLS[result['protocol']]}.</p>"]
-    parts += [_section(result["sets"], images)]
+    images = result["images"]
+    parts = [_top(result["detector"], result), _section(result["sets"], images)]
     for name, summary in result["sets"].items():
         for grouping, groups in summary["by"].items():
             parts += [f"<h2>By {grouping}{'' if name == 'all' else f', {name}'}</h2>"]
@@ -54,6 +57,27 @@ def render(result: Mapping[str, Any], false: list[Mistake], missed: list[Mistake
     return "\n".join([*parts, *map(_figure, missed), "</html>\n"])
 
 
+def render_comparison(results: Sequence[Mapping[str, Any]]) -> str:
+    """Several detectors' results on the same labels: for each set or group of faces, one table
+    with a row for each, and charts with a line for each."""
+    first = results[0]
+    parts = [_top(f"{len(results)} detectors", first)]
+    sets = {own["detector"]: sets_and_groups(own) for own in results}
+    times = {own["detector"]: own["ms"] for own in results}
+    for name in sets[first["detector"]]:
+        summaries = {detector: own[name] for detector, own in sets.items()}
+        parts += [f"<h2>Faces: {escape(name)}</h2>", _section(summaries, first["images"], times)]
+    for own in (own for own in results if own["landmarks"]):
+        parts += [f"<h2>Landmarks of {escape(own['detector'])}</h2>", _landmarks(own["landmarks"])]
+    return "\n".join([*parts, "</html>\n"])
+
+
+def _top(subject: str, result: Mapping[str, Any]) -> str:
+    title = escape(f"{subject} on {result['labels']}")
+    rules = f"{result['images']:,} photos, by {_PROTOCOLS[result['protocol']]}."
+    return f"{_HEAD}<title>{title}</title><h1>{title}</h1>\n<p>{rules}</p>"
+
+
 def _table(head: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     def row(cells: Iterable[str], tag: str = "td") -> str:
         return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
@@ -61,11 +85,14 @@ def _table(head: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     return f"<table>{row(head, 'th')}{''.join(map(row, rows))}</table>"
 
 
-def _section(summaries: Mapping[str, Any], images: int) -> str:
+def _section(
+    summaries: Mapping[str, Any], images: int, times: Mapping[str, float | None] | None = None
+) -> str:
+    """`summaries` are of sets of faces, or with `times` of detectors."""
     fddb = any("continuous" in own for own in summaries.values())
     head = [
+        "Detector" if times else "Set",
         "Faces",
-        "Count",
         "AP",
         *(f"Rate at {rate:g} FP an image" for rate in RATES),
         "Most recall",
@@ -75,6 +102,7 @@ def _section(summaries: Mapping[str, Any], images: int) -> str:
         figures = [own["ap"], *own["rate"].values(), own["max_recall"]]
         figures += [own["continuous"]["0.1"]] if fddb else []
         rows.append([name, f"{own['faces']:,}", *(f"{figure:.3f}" for figure in figures)])
+        rows[-1] += ["" if times[name] is None else f"{times[name]:.3g}"] if times else []
     curves = {name: own["curve"] for name, own in summaries.items()}
 
     def roc(title: str, column: str) -> str:
@@ -96,7 +124,9 @@ def _section(summaries: Mapping[str, Any], images: int) -> str:
         if fddb
         else [roc("ROC", "recall")]
     )
-    return _table(head + ["Continuous at 0.1"] * fddb, rows) + "".join(charts)
+    return _table(
+        head + ["Continuous at 0.1"] * fddb + ["CPU ms a photo"] * bool(times), rows
+    ) + "".join(charts)
 
 
 def _landmarks(errors: Mapping[str, Any]) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from facefast.datasets import Photo
 from facefast.datasets.fddb import FddbPhoto
 from facefast.datasets.photo import WIDER_SUBSETS
+from facefast.evaluate.coco import coco_curve
 from facefast.evaluate.curve import Curve
 from facefast.evaluate.detections import Found
 from facefast.evaluate.fddb import Judged, fddb_roc
@@ -19,7 +20,7 @@ from facefast.evaluate.landmarks import landmark_errors
 from facefast.evaluate.voc import voc_curve
 from facefast.evaluate.wider import wider_curve
 
-PROTOCOLS = ["fddb", "voc", "wider"]
+PROTOCOLS = ["coco", "fddb", "voc", "wider"]
 RATES = (0.01, 0.1, 1)
 # The size of a picture that is not at hand: no region is cut by its right or lower edge.
 _UNKNOWN_SIZE = (1 << 14, 2048)
@@ -29,7 +30,9 @@ _MOST_POINTS = 600
 def protocol_of(photos: Sequence[Photo]) -> str:
     if isinstance(photos[0], FddbPhoto):
         return "fddb"
-    return "wider" if any("easy" in photo.attributes for photo in photos) else "voc"
+    if any("easy" in photo.attributes for photo in photos):
+        return "wider"
+    return "voc" if photos[0].id is None else "coco"
 
 
 def score(
@@ -56,6 +59,16 @@ def score(
     return result | {"landmarks": landmark_errors(photos, found)}
 
 
+def sets_and_groups(result: Mapping[str, Any]) -> dict[str, Any]:
+    """The summaries in a result of `score`, in one row: "easy", "easy, size 0 to 20 px", ..."""
+    summaries = {}
+    for name, summary in result["sets"].items():
+        summaries[name] = summary
+        for by, own in summary["by"].items():
+            summaries |= {f"{name}, {by} {group}": value for group, value in own.items()}
+    return summaries
+
+
 def judged(photo: Photo, found: Found, counted: NDArray[np.bool_] | None = None) -> Judged:
     if not isinstance(photo, FddbPhoto):
         raise ValueError("FDDB's protocol needs its ellipses as the labels")
@@ -72,7 +85,7 @@ def _summary(
         return summary | {"continuous": {f"{rate:g}": roc.at_rate(rate)[1] for rate in RATES}}
     each = zip(photos, found, masks, strict=True)
     results = [(photo.only(mask), own.boxes, own.scores) for photo, own, mask in each]
-    return _numbers(wider_curve(results) if protocol == "wider" else voc_curve(results))
+    return _numbers({"coco": coco_curve, "voc": voc_curve, "wider": wider_curve}[protocol](results))
 
 
 def _numbers(curve: Curve, **more: NDArray[Any]) -> dict[str, Any]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facefast.boxes import iou
+from facefast.boxes import intersection, iou
 from facefast.datasets.photo import Floats, Photo
 from facefast.detector import Detector
 from facefast.evaluate.curve import Curve
@@ -22,10 +22,19 @@ def match(boxes: Floats, photo: Photo, min_overlap: float = 0.5) -> NDArray[np.i
     """TRUE, FALSE or IGNORED for each box, which must come best first.
 
     A box takes the label that it overlaps most. A face is found once, and further boxes on it are
-    false; any number of boxes may fall on a region to ignore.
+    false; any number of boxes may fall on a region to ignore, or in a crowd.
     """
     overlaps = iou(boxes, np.concatenate([photo.boxes, photo.ignored]))
-    return outcomes(overlaps, len(photo.boxes), min_overlap)
+    own = outcomes(overlaps, len(photo.boxes), min_overlap)
+    return np.where((own == FALSE) & in_crowd(boxes, photo, min_overlap), IGNORED, own)
+
+
+def in_crowd(boxes: Floats, photo: Photo, min_overlap: float = 0.5) -> NDArray[np.bool_]:
+    """A crowd is far larger than a face, so the overlap is a share of the box's own area."""
+    areas = np.maximum((boxes[:, 2:] - boxes[:, :2]).prod(axis=1), 1e-12)
+    return np.asarray(
+        intersection(boxes, photo.crowds).max(axis=1, initial=0) >= min_overlap * areas
+    )
 
 
 def outcomes(overlaps: NDArray[Any], faces: int, min_overlap: float = 0.5) -> NDArray[np.int64]:
@@ -44,12 +53,18 @@ def outcomes(overlaps: NDArray[Any], faces: int, min_overlap: float = 0.5) -> ND
 
 def voc_curve(results: Iterable[Result], min_overlap: float = 0.5) -> Curve:
     """From each photo with its boxes and their scores."""
+    return matched_curve(results, lambda boxes, photo: match(boxes, photo, min_overlap))
+
+
+def matched_curve(
+    results: Iterable[Result], matcher: Callable[[Floats, Photo], NDArray[np.int64]]
+) -> Curve:
     faces, scores, outcomes = 0, [], []
     for photo, boxes, confidence in results:
         order = np.argsort(-confidence, kind="stable")
         faces += len(photo.boxes)
         scores.append(confidence[order])
-        outcomes.append(match(boxes[order], photo, min_overlap))
+        outcomes.append(matcher(boxes[order], photo))
     return ranked(scores, outcomes, faces)
 
 

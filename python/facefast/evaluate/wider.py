@@ -1,7 +1,7 @@
 """Precision and recall as WIDER FACE's evaluation tool computes them.
 
-It differs from VOC in three ways: a box includes its last row and column, scores are mapped to 0
-to 1 and cut at 1,000 thresholds, and a photo without any labelled face is skipped.
+It differs from VOC in four ways: a box includes its last row and column, scores are mapped to 0 to
+1 and cut at 1,000 thresholds, a photo without any labelled face is skipped, and nothing is a crowd.
 """
 
 from __future__ import annotations
@@ -24,7 +24,9 @@ def wider_curve(results: Sequence[Result]) -> Curve:
     low, high = (scores.min(), scores.max()) if len(scores) else (0, 1)
     exact = voc_curve(
         (
-            replace(p, boxes=p.boxes + _LAST_PIXEL, ignored=p.ignored + _LAST_PIXEL),
+            replace(
+                p.without_crowds(), boxes=p.boxes + _LAST_PIXEL, ignored=p.ignored + _LAST_PIXEL
+            ),
             boxes + _LAST_PIXEL,
             own,
         )

@@ -22,7 +22,7 @@ from facefast.evaluate.landmarks import landmark_errors
 from facefast.evaluate.run import run
 from facefast.evaluate.scores import judged, score
 from facefast.evaluate.styles import adjusted
-from facefast.experiments.sets import accuracy, photos_of
+from facefast.experiments.sets import accuracy, photos_of, read_set
 from facefast.experiments.spoilings import SPOILINGS, plain
 from facefast.experiments.subject import Figures, Subject
 from facefast.image import load
@@ -128,7 +128,7 @@ def covering(data: Path, subject: Subject) -> Figures:
 
 def occlusion(data: Path, subject: Subject) -> Figures:
     """Of the faces from 40 px in `dev/wider`, the share found with one false positive an image."""
-    photos = [photo.from_height(40) for photo in read_coco(data / "dev/wider/faces.json")]
+    photos = [photo.from_height(40) for photo in read_set(data, "wider")]
     scores = score(photos, subject.find(photos), "voc", ["occlusion"])["sets"]["all"]
     return {name: own["rate"]["1"] for name, own in scores["by"]["occlusion"].items()}
 

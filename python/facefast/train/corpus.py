@@ -17,7 +17,8 @@ from PIL import Image
 from tqdm import tqdm
 
 from facefast._native import Model
-from facefast.datasets import DatasetError, Photo, read_folder, read_labels
+from facefast.datasets import Photo, read_folder, read_labels
+from facefast.datasets.checks import checked
 from facefast.datasets.photo import Floats
 from facefast.image import Pixels, load
 from facefast.parallel import ordered_map
@@ -48,7 +49,8 @@ class Corpus:
     ) -> None:
         self.root, self.progress, self.scheduler = root, progress, scheduler
         images = root / data.images if data.images else None
-        sets = {name: read_labels(root / name, images, data.classes) for name in data.faces}
+        sets = {n: read_labels(root / n, images, data.classes, split="train") for n in data.faces}
+        sets = checked(sets, data.classes)
         if posed:
             sets = {name: with_known_pose(photos) for name, photos in sets.items()}
         sets |= {name: read_folder(root / name) for name in data.backgrounds}
@@ -57,8 +59,6 @@ class Corpus:
             for name, photos in sets.items()
         ]
         self.photos = [photo for photos in sets.values() for photo in photos]
-        if not any(len(photo.boxes) for photo in self.photos):
-            raise DatasetError(f"{', '.join(data.faces)}: no face is labelled")
         self.held_out = np.array([is_held_out(photo, data.validation) for photo in self.photos])
         self._most_pixels, self._cache = 1e6 * data.megapixels, dict[int, Pixels]()
         self.sizes = np.zeros((len(self.photos), 2), np.float32)
@@ -67,7 +67,7 @@ class Corpus:
 
     def _decode_all(self) -> str:
         digest, room = hashlib.sha256(self.held_out.tobytes()), _CACHE_BYTES
-        decoded = self.map("reading photos", self._checked, list(self.photos))
+        decoded = self.map("reading photos", self._decoded, list(self.photos))
         for i, (photo, pixels) in enumerate(decoded):
             self.photos[i], self.sizes[i] = photo, pixels.shape[1::-1]
             for part in (pixels[::16], photo.boxes, photo.points, photo.yaw, photo.ignored):
@@ -76,19 +76,9 @@ class Corpus:
                 self._cache[i] = pixels
         return digest.hexdigest()
 
-    def _checked(self, photo: Photo) -> tuple[Photo, Pixels]:
+    def _decoded(self, photo: Photo) -> tuple[Photo, Pixels]:
         """The labels and the pixels, shrunk alike if the photo is large."""
-        pixels = load(photo.path)
-        size = pixels.shape[1::-1]
-        if photo.size not in (None, size):
-            turned = ", once its EXIF orientation is applied" if photo.size == size[::-1] else ""
-            raise DatasetError(
-                f"{photo.path}: the labels are for {photo.size}, but its size is {size}{turned}"
-            )
-        inside = ((photo.boxes[:, :2] < size) & (photo.boxes[:, 2:] > 0)).all(axis=1)
-        for box in photo.boxes[~inside].tolist():
-            raise DatasetError(f"{photo.path}: the box {box} lies outside the picture")
-        pixels, factor = _shrunk(pixels, self._most_pixels)
+        pixels, factor = _shrunk(load(photo.path), self._most_pixels)
         return photo if factor == 1 else photo.scaled(1 / factor), pixels
 
     def pixels(self, photo: int) -> Pixels:
