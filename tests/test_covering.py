@@ -84,12 +84,13 @@ def test_nothing_is_carried_across_a_cut(astronaut):
 
 
 def test_the_labelled_face_is_hidden_while_it_shows(data):
-    """The labels are of the whole head. In frames 49 to 51 most of it is above the picture."""
+    """The labels are of the whole head. It faces away in frames 26 to 28, and in 49 to 51 most of
+    it is above the picture."""
     labels = np.loadtxt(data / "dev/video/fast_child.csv", delimiter=",", skiprows=1)[:, 1:]
     boxes = np.hstack([labels[:, :2], labels[:, :2] + labels[:, 2:]])
     with Video(data / "dev/video/fast_child.mp4") as video:
         shares = np.array(list(map(share, hidden(own.pixels for own in video), boxes)))
-    assert set(np.flatnonzero(shares < 0.5)) <= {49, 50, 51}
+    assert set(np.flatnonzero(shares < 0.5)) <= {26, 27, 28, 49, 50, 51}
 
 
 def test_a_record_is_applied_exactly_or_refused(astronaut, tmp_path):

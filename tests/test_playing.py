@@ -278,6 +278,22 @@ def test_a_short_file_is_never_called_whole(name, codec, sound):
             read(name)
 
 
+def test_a_last_frame_that_is_shown_for_long_is_no_damage():
+    encode("in.mkv", counting(5))
+    stated, longer = (b"\x44\x89\x88" + struct.pack(">d", ms) for ms in (200, 5000))
+    Path("in.mkv").write_bytes(Path("in.mkv").read_bytes().replace(stated, longer))
+    assert (length("in.mkv"), len(read("in.mkv"))) == (5, 5)
+
+
+def test_a_join_of_different_streams_is_not_called_whole():
+    noise = np.random.default_rng(0).integers(256, size=(30, 48, 64, 3), dtype=np.uint8)
+    encode("a.ts", counting(50) * 4)
+    encode("b.ts", noise, muxer={"mpegts_start_pid": "500"})
+    Path("in.ts").write_bytes(Path("a.ts").read_bytes() + Path("b.ts").read_bytes())
+    with pytest.raises(ValueError, match="joined from videos of different kinds"):
+        read("in.ts")
+
+
 def test_a_damaged_frame_is_passed_over_as_a_player_does():
     encode("in.mov", counting(9), "png", "rgb24")
     with av.open("in.mov") as file:

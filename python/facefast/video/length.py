@@ -14,15 +14,14 @@ from facefast.video.clock import may_jump
 _SLACK = 0.15
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _ASF_BROADCAST = 1
+_MATROSKA_SEGMENT = bytes.fromhex("18538067")
 
 
 def is_under_stated_size(container: Any) -> bool:
     """What can be told before reading: MP4 and MOV files list their packets, and a WMV file's
     header has its size."""
     if container.format.name == "asf":
-        with Path(container.name).open("rb") as file:
-            properties = file.read(1 << 20).partition(_ASF_PROPERTIES)[2].ljust(73, b"\0")
-        size, flags = struct.unpack_from("<24xQ40xB", properties)
+        size, flags = struct.unpack_from("<24xQ40xB", _header(container, _ASF_PROPERTIES)[1])
         return bool(size > container.size and not flags & _ASF_BROADCAST)
     if not container.format.name.startswith("mov"):
         return False
@@ -31,37 +30,49 @@ def is_under_stated_size(container: Any) -> bool:
     return any(entry.pos + entry.size > container.size for entry in last)
 
 
+def _header(container: Any, name: bytes) -> tuple[int, bytes]:
+    """Where the field of this name has its content, and the start of that."""
+    with Path(container.name).open("rb") as file:
+        before, _, content = file.read(1 << 20).partition(name)
+    return len(before + name), content[:80].ljust(80, b"\0")
+
+
+def _segment_end(container: Any) -> int:
+    """The size that a Matroska file states, as an EBML number."""
+    at, content = _header(container, _MATROSKA_SEGMENT)
+    width = 9 - content[0].bit_length()
+    return at + width + int.from_bytes(content[:width]) % (1 << 7 * width)
+
+
 class Extent:
     """How far a file's packets reach, to hold against what it states."""
 
     def __init__(self, stream: Any) -> None:
         self._stream, self._container = stream, stream.container
-        self._end = self._longest_step = self._reached = 0.0
+        self._end = 0.0
         self._ticks = self._bytes = 0
         self._torn, self._listed = False, len(stream.index_entries)
 
-    def add(self, packet: Any) -> None:
+    def add(self, packet: Any, played: bool) -> None:
         stamp = packet.dts if packet.pts is None else packet.pts
-        if packet.size:
+        if packet.size and played:
             self._torn = packet.is_corrupt
-            self._bytes = max(self._bytes, (packet.pos or 0) + packet.size)
+            # Where a container gives no position, a packet follows the one before.
+            start = self._bytes if packet.pos is None else packet.pos
+            self._bytes = max(self._bytes, start + packet.size)
         if stamp is None:
             return
         self._end = max(self._end, float((stamp + (packet.duration or 0)) * packet.time_base))
         if packet.stream.index == self._stream.index:
-            time = float(stamp * packet.time_base)
-            if self._reached and not packet.duration:
-                self._longest_step = max(self._longest_step, time - self._reached)
-            self._reached = max(self._reached, time)
             self._ticks = max(self._ticks, (packet.dts or 0) + 1)
 
     def shortfall(self) -> str | None:
         """Once all packets are added: what is wrong, if anything."""
         container, kind = self._container, self._container.format.name.split(",")[0]
+        unread = container.size - self._bytes > max(container.size / 20, 16_000)
         if may_jump(container):
-            # PyAV passes over streams that begin later in a file, so their bytes are never seen.
-            unread = container.size - self._bytes
-            joined = kind != "ogg" and unread > max(container.size / 10, 16_000)
+            # Where its streams give way to others, the rest of a file is not read.
+            joined = unread and kind != "ogg"
             return "damaged, or joined from videos of different kinds" if joined else None
         end, stated = self._end, (container.duration or 0) / av.time_base
         if kind == "avi":
@@ -71,8 +82,12 @@ class Extent:
             listed = self._listed == len(self._stream.index_entries)
             if listed and self._bytes + 16 * self._listed < container.size:
                 stated = 0
-        elif kind not in ("matroska", "flv", "mxf"):
+        elif kind == "matroska":
+            # The last frame may be shown for long, with nothing but the total to say so.
+            if _segment_end(container) <= container.size and not unread:
+                stated = 0
+        elif kind not in ("flv", "mxf"):
             stated = 0
-        if end + self._longest_step + _SLACK < stated:
+        if end + _SLACK < stated:
             return f"damaged or cut off, at {end:.1f} s of {stated:.1f}"
         return "damaged or cut off" if self._torn else None

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +45,16 @@ def _device(number: int) -> tuple[str, str, dict[str, str]]:
         cameras = [own.name for own in devices if "video" in own.media_types]
         return f"video={cameras[number]}", "dshow", {}
     return f"/dev/video{number}", "v4l2", {}
+
+
+def packets_of(container: Any) -> Iterator[Any]:
+    while True:
+        try:
+            yield from container.demux()
+            return
+        except av.BlockingIOError:
+            # A Mac's camera does not wait for its next frame.
+            time.sleep(0.005)
 
 
 def moving_streams(container: Any) -> list[Any]:

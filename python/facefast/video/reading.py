@@ -20,7 +20,7 @@ from facefast.video.clock import Clock, shares_clock
 from facefast.video.display import Display
 from facefast.video.filters import Chain
 from facefast.video.length import Extent, is_under_stated_size
-from facefast.video.opening import decoder_of, moving_streams, open_camera, open_file
+from facefast.video.opening import decoder_of, moving_streams, open_camera, open_file, packets_of
 
 # A file with uneven times may state its clock's rate as that of its frames.
 _HIGHEST_RATE, _USUAL_RATE = 500, 30
@@ -59,8 +59,9 @@ class Video:
         # Phones add tracks that FFmpeg does not know, such as spatial sound, beside a plain one.
         known = [own for own in self.container.streams.audio if own.codec_context]
         self.sounds = [own for own in known if own.channels and shares_clock(own, self.stream)]
-        self.left_out = len(moving[1:]) + len(self.container.streams.audio) - len(self.sounds)
-        """The number of streams of video or sound that are not read."""
+        streams = [*moving, *self.container.streams.audio, *self.container.streams.subtitles]
+        self.left_out = len(streams) - 1 - len(self.sounds)
+        """The number of streams of video, sound or subtitles that are not read."""
         self._clock = Clock([self.stream, *self.sounds])
         self._fed: int | None = None
 
@@ -108,9 +109,9 @@ class Video:
 
     def _packets(self) -> Iterator[Any]:
         extent, indices = Extent(self.stream), {own.index for own in (self.stream, *self.sounds)}
-        for packet in self.container.demux():
-            extent.add(packet)
-            if packet.stream.index in indices:
+        for packet in packets_of(self.container):
+            extent.add(packet, played := packet.stream.index in indices)
+            if played:
                 self._clock.place(packet)
                 if packet.stream.index == self.stream.index:
                     yield packet

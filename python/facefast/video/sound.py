@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any
@@ -27,7 +28,7 @@ _LEAD_IN = 3
 class Sound:
     def __init__(self, source: Any, container: Any) -> None:
         played = _PLAYED.get(container.format.name, _ELSEWHERE)
-        self._container, self._last = container, None
+        self._container, self._last = container, -math.inf
         self._anew = source.codec_context.codec.canonical_name not in played or _is_edited(source)
         if self._anew:
             layout = _LAYOUTS[min(source.channels, 2 if played[0] == "mp2" else 8) - 1]
@@ -44,9 +45,11 @@ class Sound:
     def add(self, packet: Any) -> None:
         if self._anew:
             self._decode(packet)
-        elif self._last is None or (packet.dts > self._last and not packet.is_discard):
-            self._last = packet.dts if packet.dts is not None and packet.dts >= 0 else None
-            packet.stream = self._stream
+        elif packet.dts is not None and packet.dts > self._last:
+            # Of the packets that are not played, only the encoder's lead-in is needed.
+            if packet.is_discard and packet.dts >= 0:
+                return
+            self._last, packet.stream = packet.dts, self._stream
             self._container.mux(packet)
 
     def finish(self) -> None:
