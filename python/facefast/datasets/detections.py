@@ -42,10 +42,12 @@ def _reading(place: str) -> Iterator[None]:
         yield
     except DatasetError:
         raise
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise DatasetError(f"{place}: not JSON: {error}") from None
     except KeyError as error:
         raise DatasetError(f"{place}: has no {error}") from None
-    except (ValueError, TypeError, AttributeError, RecursionError) as error:
-        raise DatasetError(f"{place}: not a list of detections: {error}") from None
+    except (ValueError, TypeError, AttributeError, OverflowError) as error:
+        raise DatasetError(f"{place}: {error}") from None
 
 
 def _checked(face: Record) -> Record:
