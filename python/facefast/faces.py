@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from facefast.cropping import aligned, boxed
 from facefast.image import ImageLike, Pixels, load
 from facefast.points import five
+from facefast.sharpness import sharpness
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,10 @@ class Face:
         if align:
             return aligned(load(image), five(self.landmarks), size, margin)
         return boxed(load(image), self.box, size, margin)
+
+    def sharpness(self, image: ImageLike) -> float:
+        """From 0 to 1, whatever the face's size and exposure. Under 0.4 it is blurred."""
+        return sharpness(load(image), self.box)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain lists and numbers, ready for `json.dumps`."""
@@ -134,6 +139,11 @@ class Faces:
         both = np.concatenate([offset, offset])
         points = self.landmarks + offset
         return replace(self, xyxy=self.xyxy + both, landmarks=points, parts=self.parts + both)
+
+    def sharpness(self, image: ImageLike) -> NDArray[np.float32]:
+        """(n,): as `Face.sharpness`."""
+        pixels = load(image)
+        return np.array([face.sharpness(pixels) for face in self], np.float32)
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """A plain dictionary for each face, ready for `json.dumps`."""
