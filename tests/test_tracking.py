@@ -1,4 +1,5 @@
 import json
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import facefast
 from clips import encode, played, scene, stage
 from facefast.boxes import iou
 from facefast.shots import Shots
+from facefast.video import Frame, tracks
 
 
 @pytest.mark.parametrize("model", ["default", "acf"])
@@ -92,3 +94,18 @@ def test_pans_flashes_and_blanks_are_no_cuts(astronaut):
 def test_a_trackers_counts_are_checked_at_once(name, value):
     with pytest.raises(ValueError, match=f"{name} must be a whole number"):
         facefast.Tracker(**{name: value})
+
+
+def test_a_track_has_its_span_and_its_sharpest_shot(astronaut):
+    """The face is sharp in the fourth frame alone, and away in the seventh. Then comes a cut."""
+    (sharp, _), (empty, _) = (stage(astronaut, (320, 240), own) for own in ([(30, 40, 140)], []))
+    soft, (other, _) = (
+        uniform_filter1d(sharp, 5, 1),
+        stage(astronaut, (320, 240), [(99, 9, 99)], "rocket"),
+    )
+    pictures = [soft] * 3 + [sharp] + [soft] * 2 + [empty, soft] + [other] * 2
+    first, second = tracks(Frame(own, Fraction(i, 10), 0) for i, own in enumerate(pictures))
+    assert (first.first_time, first.last_time, first.frames_seen) == (0, 0.7, 7)
+    assert (first.track_id, first.best_frame, first.best_time) == (1, 3, 0.3)
+    assert np.array_equal(first.shot, first.face.crop(sharp, margin=0.2))
+    assert (second.track_id, second.first_time, second.frames_seen) == (2, 0.8, 2)

@@ -64,7 +64,7 @@ def test_a_blur_never_flickers_off(astronaut):
     hidden = [*range(5), *range(16, 24)]
     frames, truths = zip(*scene(astronaut, 32, (320, 220), hidden), strict=True)
     write_clip("clip.mp4", frames, range(0, 1280, 40))
-    assert main(["blur", "clip.mp4", "-o", "copy.mp4", "--method", "fill"]) == 0
+    assert main(["blur", "clip.mp4", "-o", "copy.mp4", "--method", "fill", "--margin", "0.5"]) == 0
     for frame, (box, _) in zip(read("copy.mp4"), truths, strict=True):
         left, top, right, bottom = box.astype(int)
         assert np.ptp(frame.pixels[top:bottom, left:right]) < 20

@@ -58,7 +58,8 @@ def blur_clip(
             if writer:
                 hidden = any(mark.action == "hide" for mark in sheet.marks)
                 writer.write(picture, partial(_paint, mask, sheet.marks) if hidden else None)
-            yield replace(sheet, frame=number, time=round(picture.time, 6))
+            time = round(picture.time, 6)
+            yield Sheet(picture.width, picture.height, sheet.marks, number, time)
 
 
 def _misfit(sheet: Sheet | None, picture: Any, number: int) -> str | None:
@@ -66,7 +67,8 @@ def _misfit(sheet: Sheet | None, picture: Any, number: int) -> str | None:
         return f"it ends after {number} frames, and the video goes on"
     if picture is None:
         return f"it goes on after the video's {number} frames"
-    if (sheet.width, sheet.height) != (picture.width, picture.height):
+    # A sheet from a file that states no size has a size of 0.
+    if (sheet.width, sheet.height) not in ((picture.width, picture.height), (0, 0)):
         sizes = f"{picture.width} x {picture.height}, not {sheet.width} x {sheet.height}"
         return f"frame {number} is {sizes}"
     return None
