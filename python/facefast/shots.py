@@ -20,8 +20,9 @@ _ROWS, _COLUMNS, _REACH = 36, 64, (12, 16)
 _CUT, _STILL = 8.0, 0.3
 # A cut's difference is this many times the usual one of so many frames, or this large anyway.
 _SUDDEN, _RECENT, _LARGE = 2.5, 5, 30.0
-# It changes this share of the picture, black bars aside. Less is something held before the lens.
-_WIDESPREAD = 0.3
+# It changes this share of the picture's detail, which leaves out black bars and plain walls. Less
+# is something held before the lens.
+_WIDESPREAD = 0.6
 # Frames that correlate so well are of one shot; so are those that a shift brings this close, if it
 # removes this share of their misfit.
 _SAME, _PANNED, _EXPLAINED = 0.8, 0.6, 0.6
@@ -62,9 +63,10 @@ class Shots:
         return peak(self._correlations()) * cell
 
     def _is_widespread(self) -> bool:
-        lit = np.maximum(self._before, self._now).max(axis=0) > _CUT
-        changed = np.abs(self._now - self._before).max(axis=0) > _CUT
-        return bool(changed.sum() > _WIDESPREAD * lit.sum())
+        both = np.array([self._before, self._now])
+        detailed = np.abs(both[..., 1:, 1:] - both[..., :-1, :-1]).max(axis=(0, 1)) > _CUT / 2
+        changed = np.abs(self._now - self._before).max(axis=0)[1:, 1:] > _CUT
+        return bool((changed & detailed).sum() > _WIDESPREAD * detailed.sum())
 
     def _is_explained(self) -> bool:
         fits = self._correlations()
