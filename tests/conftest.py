@@ -17,6 +17,24 @@ def astronaut():
     return pixels
 
 
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """The commands' receipts stay out of the user's own cache."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder := tmp_path_factory.mktemp("cache")))
+    return folder
+
+
+@pytest.fixture
+def in_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def head(astronaut):
+    """A small picture whose face is at HEAD_BOX."""
+    return astronaut[20:220:2, 110:350:2]
+
+
 @pytest.fixture(params=list(SHIPPED))
 def model(request):
     return request.param

@@ -12,6 +12,8 @@ from facefast.train import train
 
 ASTRONAUT_BOX = (179, 62, 271, 178)
 ASTRONAUT_POINTS = np.array([(204, 101), (247, 103), (224, 127), (202, 141), (245, 143)])
+HEAD_BOX = (35, 21, 80, 79)
+FACE = np.s_[21:79, 35:80]
 
 TINY_RECIPE = """
 kind = "acf"
@@ -70,6 +72,15 @@ def assert_same(faces, others):
 def assert_alike(faces, others):
     assert len(faces) == len(others) > 0
     assert (iou(faces.xyxy, others.xyxy).diagonal() > 0.8).all()
+
+
+def detail(pixels):
+    """How much neighbouring pixels differ. Hiding leaves little."""
+    return np.abs(np.diff(np.asarray(pixels, float), axis=1)).mean()
+
+
+def assert_hidden(copy, original, region=FACE):
+    assert detail(np.asarray(copy)[region]) < 0.35 * detail(np.asarray(original)[region])
 
 
 def encoded(picture, kind="PNG", **options):

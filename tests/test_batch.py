@@ -1,7 +1,10 @@
 import itertools
+import os
 import shutil
 import subprocess
 import sys
+import time
+from contextlib import closing
 
 import pytest
 from distributed import Client
@@ -62,6 +65,12 @@ class Cluster:
         self.processes[-1].kill()
         self.processes[-1].wait()
 
+    def close(self):
+        self.client.close()
+        for process in self.processes:
+            process.kill()
+            process.wait()
+
     def tasks_done(self):
         return self.client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
 
@@ -70,10 +79,7 @@ class Cluster:
 def started(tmp_path_factory):
     cluster = Cluster(tmp_path_factory.mktemp("cluster"))
     yield cluster
-    cluster.client.close()
-    for process in cluster.processes:
-        process.kill()
-        process.wait()
+    cluster.close()
 
 
 @pytest.fixture
@@ -100,6 +106,32 @@ def test_the_command_runs_on_a_cluster(cluster, tiny_data, tmp_path):
         assert main(["detect", str(folder), "-o", str(tmp_path / name), *more]) == 1
     assert (tmp_path / "local.csv").read_text() == (tmp_path / "remote.csv").read_text()
     assert cluster.tasks_done() > before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a named pipe")
+def test_a_lost_scheduler_is_one_line_and_finished_work_is_kept(tiny_data, tmp_path):
+    # The ninth photo never comes, so the run waits.
+    os.mkfifo(pipe := tmp_path / "pipe.jpg")
+    photos, journal = sorted(tiny_data.glob("*.jpg"))[:8], tmp_path / "faces.csv.partial"
+    command = [sys.executable, "-m", "facefast", "detect", *photos, pipe, "-o", "faces.csv"]
+    with closing(Cluster(tmp_path)) as cluster:
+        cluster.have_two_workers()
+        process = subprocess.Popen(
+            [*command, "--scheduler", cluster.address],
+            cwd=tmp_path,
+            stderr=subprocess.PIPE,
+            env={**os.environ, "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "2s"},
+        )
+        cluster.processes.append(process)
+        for _ in range(600):
+            if journal.exists() and journal.read_text().count("\n[") == 8:
+                break
+            time.sleep(0.1)
+        cluster.client.close()
+        cluster.processes[0].kill()
+        message = process.communicate(timeout=30)[1].decode()
+    assert message == f"facefast: the scheduler at {cluster.address} has gone away\n"
+    assert (process.returncode, journal.read_text().count("\n[")) == (1, 8)
 
 
 @pytest.mark.parametrize(

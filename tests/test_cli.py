@@ -158,10 +158,11 @@ def test_crop_keeps_the_tree_and_resumes(album, tmp_path):
     left, _, right, _ = facefast.detect("album/a/x.jpg")[0].box
     assert facefast.load(first).shape[1] == pytest.approx(2 * (right - left), abs=3)
 
-    (tmp_path / "album/a/bad.jpg").unlink(), second.unlink(), first.write_text("mine")
+    (tmp_path / "album/a/bad.jpg").unlink(), second.unlink()
     assert main([*command, "--skip-existing"]) == 0
     assert second.exists()
-    assert main(command) == 1
+    first.write_text("mine")
+    assert main(command) == main([*command, "--skip-existing"]) == 1
     assert first.read_text() == "mine"
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import errno
+import hashlib
 import os
 import secrets
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -25,11 +26,39 @@ def check_free(path: Path, overwrite: bool) -> None:
 
 
 @contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """Refuses any other run that claims `path` meanwhile, and clears up after a killed one."""
+    from filelock import FileLock, Timeout
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    name = path.with_name(f"{_hidden(path)}lock")
+    stale, lock = name.exists(), FileLock(name, timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise OSError(errno.EBUSY, "another run is writing it", str(path)) from None
+    try:
+        for partial in path.parent.glob(f"{_hidden(path)}*.partial*") if stale else []:
+            partial.unlink()
+        yield
+    finally:
+        # Windows removes no open file, and there the release does it.
+        with suppress(OSError):
+            name.unlink()
+        lock.release()
+
+
+def _hidden(path: Path) -> str:
+    """How the names of a file's temporary neighbours start."""
+    return f".{hashlib.sha256(os.fsencode(name_key(path.name))).hexdigest()[:12]}."
+
+
+@contextmanager
 def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
     """A file to write, which then takes the place of `path`. An error, a kill or a full disk
     leaves the earlier one as it was; if `durable`, so does a power cut."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{secrets.token_hex(6)}.partial{path.suffix}")
+    partial = path.with_name(f"{_hidden(path)}{secrets.token_hex(6)}.partial{path.suffix}")
     try:
         yield partial
         if durable:

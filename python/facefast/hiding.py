@@ -1,29 +1,34 @@
-"""Hides faces so that they cannot be recovered."""
+"""Finds the faces to hide in a picture, and `hide`."""
 
 from __future__ import annotations
 
-import math
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from facefast.boxes import checked_boxes
-from facefast.checks import number, one_of
+from facefast.boxes import checked_boxes, iou
 from facefast.detector import Detector
 from facefast.faces import Faces
-from facefast.image import ImageLike, Pixels, load
+from facefast.image import ImageLike, Pixels, checked_array, colors_of, has_alpha, is_array
+from facefast.levels import flattened, to_bytes, white_of
+from facefast.marks import Mark, marks_of
+from facefast.masks import MARGIN, Mask, Method, Shape
+from facefast.pages import Page, read_pages
+from facefast.panorama import seam_faces
 
-Method = Literal["blur", "pixelate", "fill"]
-METHODS = ["blur", "pixelate", "fill"]
+# A missed face is the harm, so hiding searches harder and believes more than detection does. What
+# lies between DOUBT and THRESHOLD is not hidden, but is recorded for a person to look at.
+MODEL, THRESHOLD, DOUBT = "accurate", 0.1, 0.03
+ROTATIONS = (0, 90, 180, 270)
 
-# A missed face is the harm, so hiding searches harder and believes more than detection does.
-MODEL, THRESHOLD, MARGIN = "accurate", 0.1, 0.5
-
-# Whatever its size, a region keeps no more than the mean colours of so many blocks across and
-# down. Nothing finer is left to undo.
-_BLOCKS = 4
-_FILL = 96
+# A picture is searched brightened too if nearly all of it is under this level.
+_DARK = 64
+# So many half-transparent pixels could draw a face.
+_LEAST_DRAWING = 100
+_SAME_FACE = 0.4
 
 
 def hide(
@@ -31,44 +36,107 @@ def hide(
     faces: Faces | ArrayLike | None = None,
     *,
     method: Method = "blur",
+    shape: Shape = "ellipse",
     margin: float = MARGIN,
-) -> Pixels:
+) -> NDArray[Any]:
     """A copy of the picture with faces blurred, pixelated or filled.
+
+    The copy of an array has its type and shape. That of a file is grey or RGB in the file's depth.
 
     Args:
         faces: a result, or boxes. By default they are searched for with settings that favour
             recall, at all four rotations.
         margin: how far the hidden region reaches past a box, as a share of its longer side.
     """
-    pixels = load(image).copy()
+    mask = Mask(method, shape, margin)
+    if is_array(image):
+        array = checked_array(image)
+        page = Page(array if has_alpha(array) else colors_of(array))
+    else:
+        page = next(read_pages(image))
+        page = Page(page.pixels()) if page.cmyk else page
     if faces is None:
-        faces = Detector(MODEL, threshold=THRESHOLD, rotations=(0, 90, 180, 270)).detect(pixels)
-    hide_in_place(pixels, faces.xyxy if isinstance(faces, Faces) else faces, method, margin)
-    return pixels
+        marks = find_marks(Detector(MODEL, threshold=THRESHOLD, rotations=ROTATIONS), page)
+    elif isinstance(faces, Faces):
+        marks = marks_of(faces)
+    else:
+        marks = [Mark(tuple(box)) for box in checked_boxes(faces).tolist()]
+    check_marks(marks, *page.samples.shape[1::-1])
+    if is_array(image) and not has_alpha(array):
+        mask.apply(copy := array.copy(), marks, _grey(page))
+        return copy
+    copy = hidden(page, marks, mask).samples
+    if is_array(image) or not page.mode.endswith("A"):
+        return copy
+    return flattened(colors_of(copy), copy[:, :, -1], np.iinfo(copy.dtype).max)
 
 
-def check_settings(method: str, margin: float) -> None:
-    one_of("method", method, METHODS)
-    number("margin", margin, 0, 10)
+def check_marks(marks: Sequence[Mark], width: int, height: int) -> None:
+    """Refuses boxes that would leave the faces open."""
+    for left, top, right, bottom in (mark.box for mark in marks):
+        box = f"the box {left:g}, {top:g}, {right:g}, {bottom:g}"
+        if max(right, bottom) <= 1.5 < min(width, height) and min(left, top) > -0.5:
+            raise ValueError(
+                f"{box} is in shares of the picture: multiply it by the size in pixels"
+            )
+        if left >= width or top >= height or right <= 0 or bottom <= 0:
+            raise ValueError(f"{box} lies outside the picture of {width} x {height}")
 
 
-def hide_in_place(pixels: Pixels, boxes: ArrayLike, method: Method, margin: float) -> None:
-    from PIL import Image
+def hidden(page: Page, marks: Sequence[Mark], mask: Mask) -> Page:
+    """A wiped copy with the masks on it."""
+    copy = wiped(page)
+    mask.apply(copy.samples, marks, _grey(page) if mask.method == "fill" else None)
+    return copy
 
-    check_settings(method, margin)
-    for left, top, right, bottom in checked_boxes(boxes).tolist():
-        reach = margin * max(right - left, bottom - top)
-        rows, columns = (
-            slice(max(0, math.floor(low - reach)), max(0, math.ceil(high + reach)))
-            for low, high in ((top, bottom), (left, right))
-        )
-        region = np.atleast_3d(pixels)[rows, columns]
-        if method == "fill" or not region.size:
-            region[:] = _FILL
-            continue
-        size = region.shape[1::-1]
-        blocks = [min(_BLOCKS, -(-side // 4)) for side in size]
-        spread = Image.Resampling.BICUBIC if method == "blur" else Image.Resampling.NEAREST
-        for channel in np.moveaxis(region, 2, 0):
-            means = Image.fromarray(channel).resize((blocks[0], blocks[1]), Image.Resampling.BOX)
-            channel[:] = np.asarray(means.resize(size, spread))
+
+def wiped(page: Page) -> Page:
+    """A copy with nothing left under its transparent parts."""
+    samples = page.samples.copy()
+    if page.mode.endswith("A"):
+        samples[samples[:, :, -1] == 0, :-1] = _grey(page)[0]
+    return replace(page, samples=samples)
+
+
+def _grey(page: Page) -> list[float]:
+    if page.cmyk:
+        return [0, 0, 0, np.iinfo(page.samples.dtype).max / 2]
+    grey = [white_of(colors_of(page.samples)) / 2]
+    if page.mode.endswith("A"):
+        return [*grey * (len(page.mode) - 1), white_of(page.samples[:, :, -1])]
+    return grey
+
+
+def find_marks(detector: Detector, page: Page, threshold: float = 0) -> list[Mark]:
+    """The faces that anyone could bring out of a copy. Those under the threshold are doubts."""
+    marks = list[Mark]()
+    for view in _views(page):
+        found = marks_of(detector.detect(view), threshold)
+        marks = _joined(marks, found + marks_of(seam_faces(detector, view), threshold))
+    return marks
+
+
+def _views(page: Page) -> Iterator[Pixels]:
+    """What a viewer shows, and what other levels or another background would."""
+    yield (pixels := page.pixels())
+    step = max(1, min(pixels.shape[:2]) // 64)
+    if 0 < (bright := float(np.percentile(pixels[::step, ::step], 98))) < _DARK:
+        scale = 1 if page.cmyk else white_of(colors_of(page.samples)) / 255
+        yield to_bytes(pixels if page.cmyk else colors_of(page.samples), bright * scale)
+    if page.mode.endswith("A"):
+        alpha = to_bytes(page.samples[:, :, -1])
+        if np.count_nonzero((alpha > 0) & (alpha < 255)) >= _LEAST_DRAWING:
+            yield flattened(to_bytes(colors_of(page.samples)), (alpha > 0) * np.uint8(255))
+            yield from (alpha, ~alpha)
+
+
+def _joined(marks: list[Mark], more: list[Mark]) -> list[Mark]:
+    """Of a face that is in both, the first mark stays unless only the second hides it."""
+    if not (marks and more):
+        return marks + more
+    one, other = (np.array([mark.box for mark in own], np.float32) for own in (marks, more))
+    same = iou(one, other) > _SAME_FACE
+    hides, also = (np.array([mark.action == "hide" for mark in own]) for own in (marks, more))
+    outdone = same & also & ~hides[:, None]
+    kept = np.concatenate([~outdone.any(axis=1), ~(same & ~outdone).any(axis=0)])
+    return [mark for mark, stays in zip(marks + more, kept, strict=True) if stays]

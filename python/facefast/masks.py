@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from facefast.checks import number, one_of
 from facefast.marks import Mark
@@ -43,7 +43,9 @@ class Mask:
         one_of("shape", self.shape, SHAPES)
         number("margin", self.margin, 0, 10)
 
-    def apply(self, pixels: NDArray[Any], marks: Iterable[Mark], grey: float | None = None) -> None:
+    def apply(
+        self, pixels: NDArray[Any], marks: Iterable[Mark], grey: ArrayLike | None = None
+    ) -> None:
         """Changes a picture of any depth and channels, or one plane of it, in place.
 
         `grey` is the colour of "fill"; by default the middle of an integer type's range.
@@ -58,7 +60,9 @@ class Mask:
                 continue
             _spare(weights, window, kept, mark.box)
             if self.method == "fill":
-                cover: Any = (np.iinfo(pixels.dtype).max + 1) / 2 if grey is None else grey
+                cover: Any = np.asarray(
+                    (np.iinfo(pixels.dtype).max + 1) / 2 if grey is None else grey
+                )
             else:
                 cover = self._blocks(layers, mark.box, window)
             share = weights[:, :, None]

@@ -6,7 +6,7 @@ import os
 import pickle
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -59,7 +59,20 @@ def _on_threads(
 
 def _on_cluster(work: Callable[[T], R], items: Iterable[T], scheduler: str) -> Generator[R]:
     with needing("cluster"):
-        from distributed import Client
+        from distributed import KilledWorker
+        from distributed.client import ClosedClientError
+        from distributed.comm.core import CommClosedError
+
+    try:
+        yield from _submitted(work, items, scheduler)
+    except (CancelledError, ClosedClientError, CommClosedError):
+        raise ConnectionError(f"the scheduler at {scheduler} has gone away") from None
+    except KilledWorker:
+        raise OSError(f"the workers at {scheduler} keep dying on one task") from None
+
+
+def _submitted(work: Callable[[T], R], items: Iterable[T], scheduler: str) -> Generator[R]:
+    from distributed import Client
 
     with Client(scheduler, set_as_default=False) as client:  # type: ignore[no-untyped-call]
         # The work holds a model. As a task's result, it is sent once and can be made again. Dask's

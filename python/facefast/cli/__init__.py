@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import argparse
+import io
+import logging
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
 from facefast import __version__
 from facefast.cli import blur, crop, detect, evaluate, experiment, inspect, train
 from facefast.cli.options import FAILED, INTERRUPTED
-from facefast.jobs.summary import describe
+from facefast.jobs.summary import FILE_ERRORS, describe
 
 _CODES = "Exit codes: 0 success, 1 a failure (also of one file), 2 bad usage, 130 interrupted."
 
@@ -29,15 +34,32 @@ def main(arguments: Sequence[str] | None = None) -> int:
         own.set_defaults(run=command.run)
     options = parser.parse_args(arguments)
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda text, *_: print(f"facefast: {text}", file=sys.stderr)
+        with _as_a_command():
             return int(options.run(options))
     except BrokenPipeError:
         # Python would try to flush the closed pipe again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
-    except (OSError, ValueError, ModuleNotFoundError) as error:
+    except FILE_ERRORS as error:
         print(f"facefast: {describe(error)}", file=sys.stderr)
         return FAILED
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+@contextmanager
+def _as_a_command() -> Iterator[None]:
+    """Output is UTF-8, a warning is one line, and being told to end is as Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    with warnings.catch_warnings(), ExitStack() as stack:
+        warnings.showwarning = lambda text, *_: print(f"facefast: {text}", file=sys.stderr)
+        # Dask logs the traceback of every error that it then raises.
+        logging.disable(logging.ERROR)
+        stack.callback(logging.disable, logging.NOTSET)
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+                if signal.getsignal(number) == signal.SIG_DFL:
+                    signal.signal(number, signal.default_int_handler)
+                    stack.callback(signal.signal, number, signal.SIG_DFL)
+        yield

@@ -64,7 +64,6 @@ def given(options: Namespace, *names: str) -> dict[str, Any]:
 
 
 def conclude(summary: Summary, options: Namespace) -> int:
-    if options.progress and options.output:
-        failed = f"; {len(summary.failures)} failed" if summary.failures else ""
-        print(f"{summary.faces} face(s) in {summary.files} file(s){failed}", file=sys.stderr)
+    if options.progress:
+        print(summary, file=sys.stderr)
     return FAILED if summary.failures else 0

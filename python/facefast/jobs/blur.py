@@ -3,40 +3,52 @@
 from __future__ import annotations
 
 import os
-import warnings
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Generator
+from contextlib import ExitStack, closing, nullcontext
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Unpack
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, Unpack
 
 from facefast import hiding
 from facefast.checks import check_optional_count
 from facefast.detector import Detector, Options
-from facefast.image import Pixels, first_frame, pixels_of
+from facefast.encoders import QUALITY, Codec, Encoding
+from facefast.files import replacing
+from facefast.jobs import record as records
 from facefast.jobs.blur_clip import blur_clip
-from facefast.jobs.encoding import WRITTEN, encode
+from facefast.jobs.blur_photo import blur_photo
+from facefast.jobs.encoding import WRITTEN
 from facefast.jobs.footage import video_suffix
-from facefast.jobs.sources import VIDEO_SUFFIXES, Guard, Inputs, Source, find, targets
-from facefast.jobs.summary import FILE_ERRORS, Summary, attempt
-from facefast.masks import Mask
+from facefast.jobs.journal import Journal, journal_of
+from facefast.jobs.outputs import Outputs, fingerprint
+from facefast.jobs.record import Entry, lines_of, sha256_of
+from facefast.jobs.sources import VIDEO_SUFFIXES, Inputs, Source, find
+from facefast.jobs.summary import FILE_ERRORS, Summary, attempt, describe
+from facefast.jobs.tables import identities, write_lines
+from facefast.marks import Sheet
+from facefast.masks import Mask, Method, Shape
+from facefast.pages import fitting_suffix
 from facefast.parallel import for_batch, ordered_map
 from facefast.progress import shown
 
-Boxes = NDArray[np.float32]
-Hider = Callable[[Pixels, Boxes], None]
+Place = str | os.PathLike[str]
 
 
 def blur_files(
     inputs: Inputs,
-    output: str | os.PathLike[str],
+    output: Place | None,
     *,
-    model: str | os.PathLike[str] = hiding.MODEL,
-    method: hiding.Method = "blur",
-    margin: float = hiding.MARGIN,
+    model: Place = hiding.MODEL,
+    method: Method | None = None,
+    shape: Shape | None = None,
+    margin: float | None = None,
+    record: Place | None = None,
+    apply: Place | None = None,
+    labels: Place | None = None,
+    keep_metadata: bool = False,
+    codec: Codec | None = None,
+    quality: float = QUALITY,
     overwrite: bool = False,
     skip_existing: bool = False,
     workers: int | None = None,
@@ -47,70 +59,151 @@ def blur_files(
     that cannot be processed is reported, and gets no copy.
 
     Args:
-        output: a folder; or, for one input, a file with a picture's or a video's suffix.
-        method, margin: as for `hide`.
-        skip_existing: passes over an input whose copy exists, which resumes a run.
-        options: `Detector`'s. The threshold is 0.1, and photos are searched at all rotations.
+        output: a folder; or, for one input, a file with a picture's or a video's suffix. With None,
+            only the record is written.
+        method, shape, margin: as for `hide`, or as the applied record says.
+        record: a .jsonl file to write, which says what was hidden and what was doubtful.
+        apply: a record or a file of detections, to hide in place of a search.
+        labels: the labels that name the photos of `apply`, if that has only their ids.
+        keep_metadata: keeps captions, credits, dates and panorama tags.
+        codec, quality: of a video's copy. The quality is from 1 to 100.
+        skip_existing: passes over an input whose copy this same call has made, which resumes a run.
+        options: `Detector`'s. The threshold is 0.1, and all rotations are searched.
     """
-    hiding.check_settings(method, margin)
+    style: dict[str, Any] = {"method": method, "shape": shape, "margin": margin}
+    style = {name: own for name, own in style.items() if own is not None}
+    mask, encoding = Mask(**style), Encoding(codec, quality, keep_metadata)
     check_optional_count("workers", workers)
-    sources, summary = find(inputs, Path(output)), Summary()
-    guard, jobs = Guard(sources, overwrite), []
-    for source, path in zip(sources, _targets(sources, Path(output)), strict=True):
-        if not (skip_existing and path.exists()):
-            jobs.append((source, path))
+    if output is None and record is None:
+        raise ValueError("name an output for the copies, or a record")
+    if record is not None:
+        records.check_name(Path(record))
+    if apply is not None and options.keys() - {"threads"}:
+        raise ValueError(f"{', '.join(options)}: nothing is searched for when a record is applied")
+    sources = find(inputs, summary := Summary(), None if output is None else Path(output))
+    given = (
+        {}
+        if apply is None
+        else records.fitted(Path(apply), sources, Path(labels) if labels else None)
+    )
     options = {"threshold": hiding.THRESHOLD, **options}
-    hide = partial(hiding.hide_in_place, method=method, margin=margin)
-    photos = [(source.path, path) for source, path in jobs if not source.is_video]
-    turning: Options = {"rotations": (0, 90, 180, 270), **for_batch(options, len(photos))}
-    work = partial(attempt, partial(_blur_photo, Detector(model, **turning), hide, guard))
-    with closing(ordered_map(work, photos, workers)) as results:
-        for source, path in shown(jobs, len(jobs), "file", progress):
-            try:
-                if source.is_video:
-                    guard.check(path)
-                    mask = Mask(method, "rectangle", margin)
-                    sheets = blur_clip(source, path, model, options, mask, progress)
-                    faces = len({mark.track_id for sheet in sheets for mark in sheet.marks})
-                elif isinstance(result := next(results), BaseException):
-                    raise result
-                else:
-                    data, faces = result
-                    guard.write(path, data)
-                summary.add(faces)
-            except FILE_ERRORS as error:
-                summary.fail(source.origin, error)
+    making = fingerprint(model, options, "blur", style, encoding)
+    with Outputs(sources, making, overwrite, skip_existing) as outputs, ExitStack() as stack:
+        paths = {} if output is None else _places(outputs, Path(output))
+        journal = None if record is None else stack.enter_context(journal_of(Path(record), outputs))
+        jobs = []
+        for source in sources:
+            entry = given.get(source)
+            own = replace(entry.mask, **style) if entry and entry.mask else mask
+            job = _Job(source, paths.get(source), own, entry)
+            if _is_done(job, outputs, journal):
+                summary.pass_over(source.path, "done already")
+            else:
+                jobs.append(job)
+        _Run(model, options, encoding, outputs, journal, summary, progress).do(jobs, workers)
+        if journal and record is not None:
+            with replacing(Path(record)) as whole, whole.open("w", encoding="ascii") as file:
+                write_lines(journal.records(sources), file)
     return summary
 
 
-def _targets(sources: list[Source], output: Path) -> list[Path]:
-    suffix = output.suffix.lower()
+@dataclass(frozen=True)
+class _Job:
+    source: Source
+    path: Path | None
+    mask: Mask
+    given: Entry | None
+
+    @property
+    def sheets(self) -> list[Sheet] | None:
+        if self.given and self.given.failed:
+            raise ValueError(f"it could not be searched for the record ({self.given.failed})")
+        return self.given.sheets if self.given else None
+
+
+def _is_done(job: _Job, outputs: Outputs, journal: Journal | None) -> bool:
+    if journal and journal.faces(job.source, job.given) is None:
+        return False
+    return job.path is None or outputs.done(job.source, job.path, job.given) is not None
+
+
+@dataclass(frozen=True)
+class _Run:
+    model: Place
+    options: Options
+    encoding: Encoding
+    outputs: Outputs
+    journal: Journal | None
+    summary: Summary
+    progress: bool
+
+    def do(self, jobs: list[_Job], workers: int | None) -> None:
+        photos = [job for job in jobs if not job.source.is_video]
+        options: Options = {"rotations": hiding.ROTATIONS, **for_batch(self.options, len(photos))}
+        detector = Detector(self.model, **options)
+        if self.journal:
+            detector.threshold = min(detector.threshold, hiding.DOUBT)
+        work = partial(attempt, partial(self._photo, detector))
+        with closing(ordered_map(work, photos, workers)) as results:
+            for job in shown(jobs, len(jobs), "file", self.progress):
+                sheets = self._clip(job) if job.source.is_video else self._saved(job, next(results))
+                self._account(job, sheets)
+
+    def _photo(self, detector: Detector, job: _Job) -> tuple[list[Sheet], bytes]:
+        if job.path:
+            self.outputs.check(job.path)
+        search = partial(hiding.find_marks, detector, threshold=self.options["threshold"])
+        suffix, credits = job.path.suffix if job.path else None, self.encoding.keep_metadata
+        return blur_photo(job.source.path, job.sheets or search, job.mask, suffix, credits)
+
+    def _saved(
+        self, job: _Job, result: tuple[list[Sheet], bytes] | BaseException
+    ) -> Generator[Sheet]:
+        if isinstance(result, BaseException):
+            raise result
+        if job.path:
+            self.outputs.write(job.path, result[1])
+        yield from result[0]
+
+    def _clip(self, job: _Job) -> Generator[Sheet]:
+        with self.outputs.writing(job.path) if job.path else nullcontext() as path:
+            search = (self.model, self.options, job.mask, self.progress)
+            yield from blur_clip(
+                job.source, path, *search, given=job.sheets, encoding=self.encoding
+            )
+
+    def _account(self, job: _Job, sheets: Generator[Sheet]) -> None:
+        source, entry = job.source, Entry(str(job.source.path), mask=job.mask)
+        try:
+            with closing(sheets):
+                if self.journal:
+                    entry.sha256 = sha256_of(source)
+                    faces = self.journal.add(source, lines_of(entry, sheets), job.given)
+                else:
+                    faces = len(
+                        {face for own in lines_of(entry, sheets) for face in identities(own)}
+                    )
+        except FILE_ERRORS as error:
+            self.summary.fail(source.origin, error)
+            if self.journal:
+                self.journal.add_failure(source, lines_of(replace(entry, failed=describe(error))))
+            return
+        if job.path:
+            self.outputs.note(source, job.path, faces, job.given)
+        self.summary.add(source.path, faces)
+
+
+def _places(outputs: Outputs, output: Path) -> dict[Source, Path]:
+    sources, suffix = outputs.sources, output.suffix.lower()
     if output.is_dir() or suffix not in WRITTEN | VIDEO_SUFFIXES:
-        return targets(sources, output, _suffix)
+        return outputs.places(output, _suffix)
     if len(sources) != 1 or sources[0].is_video != (suffix in VIDEO_SUFFIXES):
         raise ValueError(f"{output}: a file can take one input of its own kind; name a folder")
-    return [output]
+    return {sources[0]: output}
 
 
 def _suffix(source: Source) -> str:
     if source.is_video:
         return video_suffix(source)
     suffix = source.path.suffix
-    return suffix if suffix.lower() in WRITTEN else ".png" if suffix in (".pgm", ".ppm") else ".jpg"
-
-
-def _blur_photo(
-    detector: Detector, hide: Hider, guard: Guard, job: tuple[Path, Path]
-) -> tuple[bytes, int]:
-    """Of the original, only the first picture's pixels and their colour profile are kept."""
-    guard.check(job[1])
-    picture, more = first_frame(job[0])
-    pixels = pixels_of(picture)
-    if more:
-        warnings.warn(f"{job[0]}: only its first frame or page is kept", stacklevel=1)
-    boxes = detector.detect(pixels).xyxy
-    if picture.has_transparency_data:
-        pixels = np.dstack([pixels, np.asarray(picture.convert("RGBA"))[:, :, 3]])
-    hide(pixels := pixels.copy(), boxes)
-    profile = picture.info.get("icc_profile") if picture.mode in ("RGB", "RGBA", "L") else None
-    return encode(pixels, job[1].suffix, profile), len(boxes)
+    return suffix if suffix.lower() in WRITTEN else fitting_suffix(source.path)

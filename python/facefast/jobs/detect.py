@@ -4,30 +4,28 @@ from __future__ import annotations
 
 import os
 import sys
-import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import closing
-from dataclasses import dataclass, field
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 import numpy as np
 
-from facefast import models
 from facefast.checks import check_count, check_optional_count, one_of
 from facefast.detector import Detector, Options
 from facefast.drawing import draw as drawn
-from facefast.faces import Faces
 from facefast.files import replacing
-from facefast.image import Pixels, load
 from facefast.jobs.detect_clip import detect_clip
-from facefast.jobs.encoding import encode
+from facefast.jobs.encoding import WRITTEN, encode
 from facefast.jobs.footage import video_suffix
-from facefast.jobs.journal import Journal
-from facefast.jobs.sources import Guard, Inputs, Source, find, targets
+from facefast.jobs.journal import Journal, journal_of
+from facefast.jobs.outputs import Outputs, fingerprint
+from facefast.jobs.sources import Inputs, Source, find
 from facefast.jobs.summary import FILE_ERRORS, Summary, attempt
 from facefast.jobs.tables import BY_SUFFIX, WRITERS, Record, identities
+from facefast.pages import fitting_suffix, read_pages
 from facefast.parallel import for_batch, ordered_map
 from facefast.progress import shown
 
@@ -61,35 +59,34 @@ def detect_files(
     one_of("format", format, list(WRITERS))
     check_optional_count("workers", workers)
     check_count("every", every)
-    sources = find(inputs, folder)
-    places = targets(sources, folder, _drawing_suffix) if folder else []
-    drawings, guard = dict(zip(sources, places, strict=False)), Guard(sources, overwrite)
-    job = _Job(model, options, every, drawings, guard, progress, workers, scheduler)
-    detector = Detector(model, **options)
-    points = detector.detect(np.zeros((1, 1), np.uint8)).landmarks.shape[1]
-    if path is None:
-        WRITERS[format](job.streamed(sources), sys.stdout, points, Path())
-        return job.summary
-
-    guard.check(path)
-    settings = {name: own for name, own in options.items() if name != "threads"}
-    fingerprint = [zlib.crc32(models.load(model).data), repr(sorted(settings.items())), every]
-    with closing(Journal(path, {"facefast": fingerprint, "draw": str(draw)}, overwrite)) as journal:
-        job.journaled(sources, journal)
-        # Excel reads a CSV file as UTF-8 only after a byte order mark.
-        marked = format == "csv" and not all(str(source.path).isascii() for source in sources)
-        encoding = "utf-8-sig" if marked else "utf-8"
-        with (
-            replacing(path) as whole,
-            whole.open("w", -1, encoding, "backslashreplace", "") as file,
-        ):
-            WRITERS[format](journal.records(sources), file, points, path.parent)
-    journal.path.unlink()
-    return job.summary
+    sources = find(inputs, summary := Summary(), folder)
+    points = Detector(model, **options).detect(np.zeros((1, 1), np.uint8)).landmarks.shape[1]
+    making = fingerprint(model, options, "detect", every, str(draw))
+    with Outputs(sources, making, overwrite) as outputs:
+        drawings = outputs.places(folder, _drawing_suffix) if folder else {}
+        job = _Job(model, options, every, drawings, outputs, progress, workers, scheduler, summary)
+        if path is None:
+            WRITERS[format](job.streamed(sources), sys.stdout, points, Path())
+            return summary
+        with journal_of(path, outputs) as journal:
+            done = job.journaled(sources, journal)
+            # Excel reads a CSV file as UTF-8 only after a byte order mark.
+            marked = format == "csv" and not all(str(source.path).isascii() for source in done)
+            encoding = "utf-8-sig" if marked else "utf-8"
+            with (
+                replacing(path) as whole,
+                whole.open("w", -1, encoding, "backslashreplace", "") as file,
+            ):
+                WRITERS[format](journal.records(done), file, points, path.parent)
+    return summary
 
 
 def _drawing_suffix(source: Source) -> str:
-    return ".faces" + (video_suffix(source) if source.is_video else ".jpg")
+    if source.is_video:
+        return ".faces" + video_suffix(source)
+    if fitting_suffix(source.path) != ".tif":
+        return ".faces.jpg"
+    return ".faces" + (source.path.suffix if source.path.suffix.lower() in WRITTEN else ".tif")
 
 
 @dataclass
@@ -98,71 +95,80 @@ class _Job:
     options: Options
     every: int
     drawings: dict[Source, Path]
-    guard: Guard
+    outputs: Outputs
     progress: bool
     workers: int | None
     scheduler: str | None
-    summary: Summary = field(default_factory=Summary)
+    summary: Summary
 
     def streamed(self, sources: list[Source]) -> Iterator[Record]:
-        for source, records in self._results(sources, resumed=False):
+        for source, records in self._results(sources):
             try:
-                faces = set[int]()
+                faces = set[object]()
                 for record in records:
                     faces |= identities(record)
                     yield record
-                self.summary.add(len(faces))
+                self.summary.add(source.path, len(faces))
             except FILE_ERRORS as error:
                 self.summary.fail(source.origin, error)
 
-    def journaled(self, sources: list[Source], journal: Journal) -> None:
-        left = [source for source in sources if journal.faces(source) is None]
-        for source, records in self._results(left, journal.resumed):
+    def journaled(self, sources: list[Source], journal: Journal) -> list[Source]:
+        """Those that the journal then has."""
+        # An interruption may have come between a drawing and its record.
+        self.outputs.resuming = journal.resumed
+        for source, records in self._results([s for s in sources if journal.faces(s) is None]):
             try:
                 journal.add(source, records)
             except FILE_ERRORS as error:
                 self.summary.fail(source.origin, error)
-        for faces in map(journal.faces, sources):
-            if faces is not None:
-                self.summary.add(faces)
+        done = {s: faces for s in sources if (faces := journal.faces(s)) is not None}
+        for source, faces in done.items():
+            self.summary.add(source.path, faces)
+        return list(done)
 
-    def _results(
-        self, sources: list[Source], resumed: bool
-    ) -> Iterator[tuple[Source, Iterable[Record]]]:
+    def _results(self, sources: list[Source]) -> Iterator[tuple[Source, Iterable[Record]]]:
         """Each source with its records, which raise its error when they are read."""
         photos = [
-            s.path.absolute() if self.scheduler else s.path for s in sources if not s.is_video
+            (s.path.absolute() if self.scheduler else s.path, self.drawings.get(s))
+            for s in sources
+            if not s.is_video
         ]
         detector = Detector(self.model, **for_batch(self.options, len(photos)))
-        work = partial(attempt, partial(_detect, detector, bool(self.drawings)))
+        work = partial(attempt, partial(_detect, detector))
         with closing(ordered_map(work, photos, self.workers, self.scheduler)) as results:
             for source in shown(sources, len(sources), "file", self.progress):
-                if source.is_video:
-                    yield source, self._track(source)
-                else:
-                    yield source, self._finish(source, next(results), resumed)
+                own = (
+                    self._track(source) if source.is_video else self._finish(source, next(results))
+                )
+                with closing(own):
+                    yield source, own
 
     def _finish(
-        self, source: Source, result: tuple[Record, bytes] | BaseException, resumed: bool
-    ) -> Iterator[Record]:
+        self, source: Source, result: tuple[list[Record], bytes] | BaseException
+    ) -> Generator[Record]:
         if isinstance(result, BaseException):
             raise result
-        (record, drawing), path = result, self.drawings.get(source)
-        # An interruption may have come between a drawing and its record.
-        if path and not (resumed and path.is_file() and path.read_bytes() == drawing):
-            self.guard.write(path, drawing)
-        yield {"file": str(source.path), **record}
-
-    def _track(self, source: Source) -> Iterator[Record]:
         if path := self.drawings.get(source):
-            self.guard.check(path)
-        yield from detect_clip(source, path, self.model, self.options, self.every, self.progress)
+            self.outputs.write(path, result[1])
+        for record in result[0]:
+            yield {"file": str(source.path), **record}
+
+    def _track(self, source: Source) -> Generator[Record]:
+        drawing = self.drawings.get(source)
+        with self.outputs.writing(drawing) if drawing else nullcontext() as path:
+            yield from detect_clip(
+                source, path, self.model, self.options, self.every, self.progress
+            )
 
 
-def _record(pixels: Pixels, faces: Faces) -> Record:
-    return {"width": pixels.shape[1], "height": pixels.shape[0], "faces": faces.to_dicts()}
-
-
-def _detect(detector: Detector, draw: bool, path: Path) -> tuple[Record, bytes]:
-    faces = detector.detect(pixels := load(path))
-    return _record(pixels, faces), encode(np.asarray(drawn(pixels, faces)), ".jpg") if draw else b""
+def _detect(detector: Detector, job: tuple[Path, Path | None]) -> tuple[list[Record], bytes]:
+    """A record for each page, and the drawing's file if it has a path."""
+    (path, drawing), records, marked = job, [], []
+    for page in read_pages(path):
+        faces = detector.detect(pixels := page.pixels())
+        number = {} if page.number is None else {"frame": page.number}
+        size = {"width": pixels.shape[1], "height": pixels.shape[0]}
+        records.append({**number, **size, "faces": faces.to_dicts()})
+        if drawing:
+            marked.append(replace(page, samples=np.asarray(drawn(pixels, faces)), cmyk=False))
+    return records, encode(marked, drawing.suffix) if drawing else b""

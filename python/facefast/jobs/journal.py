@@ -8,19 +8,22 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from facefast.files import claimed
+from facefast.jobs.outputs import Outputs
+from facefast.jobs.receipts import digest
 from facefast.jobs.sources import Source
 from facefast.jobs.tables import Record, identities
 
 
 class Journal:
-    def __init__(self, output: Path, settings: dict[str, Any], overwrite: bool) -> None:
+    def __init__(self, output: Path, settings: str, overwrite: bool) -> None:
         self.path = output.with_name(f"{output.name}.partial")
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        head = json.dumps(settings).encode() + b"\n"
-        self._done: dict[str, tuple[int, int, int]] = {}
+        head = json.dumps({"facefast": settings}).encode() + b"\n"
+        self._done: dict[str, tuple[Any, ...]] = {}
         self._file = self.path.open("a+b")
         self._file.seek(0)
         first = self._file.readline()
@@ -40,18 +43,22 @@ class Journal:
         start = at = self._file.tell()
         for line in self._file:
             if line.startswith(b"[") and line.endswith(b"\n"):
-                key, faces = json.loads(line)
-                self._done[key], start = (start, at, faces), at + len(line)
+                name, *facts = json.loads(line)
+                self._done[name], start = (start, at, *facts), at + len(line)
             at += len(line)
         return start
 
-    def faces(self, source: Source) -> int | None:
-        """The number found in an input, if it is done and has not changed since."""
-        return self._done.get(_key(source), (0, 0, None))[2]
+    def faces(self, source: Source, basis: object = None) -> int | None:
+        """The number found in an input, if it is done and has not changed since.
 
-    def add(self, source: Source, records: Iterable[Record]) -> None:
-        """An input's records, all or none."""
-        start, faces = self._file.seek(0, 2), set[int]()
+        `basis` is whatever else decides this one input's records.
+        """
+        *_, faces, making = self._done.get(str(source.path), (None, None))
+        return faces if making == digest(source.version, basis) else None
+
+    def add(self, source: Source, records: Iterable[Record], basis: object = None) -> int:
+        """An input's records, all or none. Gives the number of its faces."""
+        start, faces = self._file.seek(0, 2), set[object]()
         try:
             for record in records:
                 self._file.write(json.dumps(record).encode() + b"\n")
@@ -59,13 +66,19 @@ class Journal:
         except BaseException:
             self._file.truncate(start)
             raise
-        self._done[key := _key(source)] = (start, self._file.tell(), len(faces))
-        self._file.write(json.dumps([key, len(faces)]).encode() + b"\n")
+        line = [str(source.path), len(faces), digest(source.version, basis)]
+        self._done[str(source.path)] = (start, self._file.tell(), *line[1:])
+        self._file.write(json.dumps(line).encode() + b"\n")
         self._file.flush()
+        return len(faces)
+
+    def add_failure(self, source: Source, records: Iterable[Record]) -> None:
+        """Records in place of any earlier ones, of an input that is still to be done."""
+        self.add(source, records, "failed")
 
     def records(self, sources: Iterable[Source]) -> Iterator[Record]:
         for source in sources:
-            start, end, _ = self._done.get(_key(source), (0, 0, 0))
+            start, end, *_ = self._done.get(str(source.path), (0, 0))
             self._file.seek(start)
             while self._file.tell() < end:
                 yield json.loads(self._file.readline())
@@ -74,5 +87,11 @@ class Journal:
         self._file.close()
 
 
-def _key(source: Source) -> str:
-    return f"{source.path} {source.version}"
+@contextmanager
+def journal_of(output: Path, outputs: Outputs) -> Iterator[Journal]:
+    """Holds `output` against other runs. The journal goes when the block ends without an error."""
+    with claimed(output):
+        outputs.check(output, resumable=False)
+        with closing(Journal(output, outputs.settings, outputs.overwrite)) as journal:
+            yield journal
+        journal.path.unlink()

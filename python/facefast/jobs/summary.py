@@ -18,19 +18,37 @@ FILE_ERRORS = (OSError, ValueError, MemoryError, ModuleNotFoundError)
 
 @dataclass
 class Summary:
-    files: int = 0
-    """Those that were done."""
-    faces: int = 0
-    """In a video, each track counts once."""
-    failures: list[str] = field(default_factory=list)
-    """A line for each file that was not."""
+    """Every input, and everything in an input folder, is in one of the three lists."""
 
-    def add(self, faces: int) -> None:
-        self.files, self.faces = self.files + 1, self.faces + faces
+    done: list[str] = field(default_factory=list)
+    """The files' names."""
+    passed_over: list[str] = field(default_factory=list)
+    """A line for each, with its name and the reason."""
+    failures: list[str] = field(default_factory=list)
+    """A line for each, with its name and the cause."""
+    faces: int = 0
+    """In the files that were done. In a video, each track counts once."""
+
+    @property
+    def files(self) -> int:
+        return len(self.done)
+
+    def __str__(self) -> str:
+        others = {"passed over": self.passed_over, "failed": self.failures}
+        counts = "".join(f"; {len(lines)} {word}" for word, lines in others.items() if lines)
+        return f"{self.faces} face(s) in {self.files} file(s){counts}"
+
+    def add(self, path: Path, faces: int) -> None:
+        self.done.append(str(path))
+        self.faces += faces
+
+    def pass_over(self, path: Path, reason: str) -> None:
+        self.passed_over.append(_printable(f"{path}: {reason}"))
+        tqdm.write(f"passed over {self.passed_over[-1]}", sys.stderr)
 
     def fail(self, path: Path | int, error: BaseException) -> None:
         line = describe(error)
-        name = f"camera {path}" if isinstance(path, int) else str(path)
+        name = f"camera {path}" if isinstance(path, int) else _printable(str(path))
         self.failures.append(line if name in line else f"{name}: {line}")
         tqdm.write(f"facefast: {self.failures[-1]}", sys.stderr)
 
@@ -39,6 +57,10 @@ def describe(error: BaseException) -> str:
     """One line, in which a file's name cannot steer the terminal."""
     named = isinstance(error, OSError) and error.filename
     text = f"{error.filename}: {error.strerror}" if named else str(error) or type(error).__name__  # type: ignore[attr-defined]
+    return _printable(text)
+
+
+def _printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 

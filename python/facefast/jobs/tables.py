@@ -1,6 +1,7 @@
 """Writes results as JSON Lines, CSV or COCO JSON.
 
-A record is `{"file", "width", "height", "faces"}`, with `"frame"` and `"time"` for a video.
+A record is `{"file", "width", "height", "faces"}`, with `"frame"` if the file has several, and
+`"time"` for a video.
 """
 
 from __future__ import annotations
@@ -15,13 +16,26 @@ from typing import Any, TextIO
 
 Record = dict[str, Any]
 
+# A model or a tracker may not give these.
+_LATER = ["pitch", "occlusion", "predicted"]
+# The five points, and the lines between them, counted from 1. Left and right are the person's.
+_FIVE = {
+    "keypoints": ["right_eye", "left_eye", "nose", "right_mouth_corner", "left_mouth_corner"],
+    "skeleton": [[1, 3], [2, 3], [3, 4], [3, 5], [4, 5]],
+}
 
-def identities(record: Record) -> set[int]:
-    """What tells an input's faces apart. In a video, a track is one face in all its records."""
-    return {face.get("track_id", i) for i, face in enumerate(record["faces"])}
+
+def identities(record: Record) -> set[object]:
+    """What tells an input's faces apart. In a video, a track is one face in all its records. Of
+    `blur`'s, only the hidden ones count."""
+    return {
+        face.get("track_id", (record.get("frame"), i))
+        for i, face in enumerate(record["faces"])
+        if face.get("action", "hide") == "hide"
+    }
 
 
-def write_lines(records: Iterable[Record], file: TextIO, _points: int, _folder: Path) -> None:
+def write_lines(records: Iterable[Record], file: TextIO, *_: object) -> None:
     for record in records:
         print(json.dumps(record), file=file, flush=True)
 
@@ -29,7 +43,7 @@ def write_lines(records: Iterable[Record], file: TextIO, _points: int, _folder: 
 def write_csv(records: Iterable[Record], file: TextIO, points: int, _folder: Path) -> None:
     """A row for each face, and an empty one for a picture without any."""
     own = ["left", "top", "right", "bottom", "confidence", "yaw", "roll"]
-    own += [f"{axis}{i}" for i in range(points) for axis in "xy"]
+    own += [f"{axis}{i}" for i in range(points) for axis in "xy"] + _LATER
     # Quotes keep a name in one cell also where a spreadsheet splits at semicolons.
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerow(["file", "frame", "time", "track_id", *own])
@@ -38,7 +52,9 @@ def write_csv(records: Iterable[Record], file: TextIO, points: int, _folder: Pat
         for face in record["faces"]:
             values = [*face["box"], face["confidence"], face["yaw"], face["roll"]]
             values += [value for point in face["landmarks"] for value in point]
-            writer.writerow([*start, face.get("track_id", ""), *(round(v, 4) for v in values)])
+            values += [face.get(key) for key in _LATER]
+            cells = ["" if value is None else round(value, 4) for value in values]
+            writer.writerow([*start, face.get("track_id", ""), *cells])
         if not record["faces"]:
             writer.writerow([*start, *[""] * (1 + len(own))])
 
@@ -50,11 +66,12 @@ def _as_text(name: str) -> str:
     return name if plain or path.is_absolute() or name.startswith("..") else f"./{name}"
 
 
-def write_coco(records: Iterable[Record], file: TextIO, _points: int, folder: Path) -> None:
+def write_coco(records: Iterable[Record], file: TextIO, points: int, folder: Path) -> None:
     """File names count from `folder`, so that the file can be trained on."""
+    named = _FIVE if points == 5 else {"keypoints": [*map(str, range(points))], "skeleton": []}
     head = {
         "info": {"description": "Faces, model-labelled by facefast"},
-        "categories": [{"id": 1, "name": "face"}],
+        "categories": [{"id": 1, "name": "face", "supercategory": "person", **named}],
     }
     file.write(json.dumps(head)[:-1] + ', "images": [')
     # The annotations wait in a file of their own, so that memory does not grow with the job.
@@ -90,7 +107,11 @@ def _annotation(face: Record) -> Record:
         "score": face["confidence"],
         "keypoints": [value for point in face["landmarks"] for value in (*point, 2)],
         "num_keypoints": len(face["landmarks"]),
-        **{key: face[key] for key in ("yaw", "roll", "track_id") if key in face},
+        **{
+            key: face[key]
+            for key in ("yaw", "roll", "track_id", *_LATER)
+            if face.get(key) is not None
+        },
     }
 
 
