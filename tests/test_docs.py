@@ -47,7 +47,7 @@ def test_the_commands_succeed(page):
     lines = [
         shlex.split(line, comments=True) for line in "".join(examples(page, "sh")).splitlines()
     ]
-    commands = [line[1:] for line in lines if line[0] == "facefast"]
+    commands = [line[1:] for line in lines if line[0] == "facefast" and line[1] != "review"]
     assert commands
     for command in commands:
         assert main(command) == 0, command

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from facefast.faces import Faces
@@ -21,6 +21,10 @@ class Mark:
     roll: float = 0
     confidence: float = 1
     track_id: int | None = None
+
+    def scaled(self, factor: float) -> Mark:
+        left, top, right, bottom = (own * factor for own in self.box)
+        return replace(self, box=(left, top, right, bottom))
 
 
 @dataclass(frozen=True, slots=True)

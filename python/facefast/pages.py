@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -61,7 +61,7 @@ class Page:
         return np.asarray(Image.frombytes("CMYK", size, inks.astype(np.uint8)).convert("RGB"))
 
 
-def read_pages(source: Any, credits: bool = False) -> Iterator[Page]:
+def read_pages(source: Any, credits: bool = False) -> Generator[Page]:
     """`source` is anything that `load` takes but an array."""
     with opened(source) as (picture, file):
         coded = _coded(picture, file) if file else {}

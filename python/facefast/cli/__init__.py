@@ -14,7 +14,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from facefast import __version__
-from facefast.cli import blur, crop, detect, evaluate, experiment, inspect, train
+from facefast.cli import blur, crop, detect, evaluate, experiment, inspect, review, train
 from facefast.cli.options import FAILED, INTERRUPTED
 from facefast.jobs.summary import FILE_ERRORS, describe
 
@@ -27,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="facefast", description=description, epilog=_CODES)
     parser.add_argument("--version", action="version", version=f"facefast {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (detect, crop, blur, train, evaluate, inspect, experiment):
+    for command in (detect, crop, blur, review, train, evaluate, inspect, experiment):
         name, summary = command.__name__.rpartition(".")[2], str(command.__doc__).split("\n")[0]
         own = commands.add_parser(name, help=summary, description=command.__doc__, epilog=_CODES)
         command.register(own)

@@ -13,16 +13,16 @@ from facefast.models import SHIPPED
 FAILED, INTERRUPTED = 1, 130
 
 
-def add_inputs(parser: ArgumentParser, videos: bool) -> None:
+def add_inputs(parser: ArgumentParser, videos: bool, camera: bool = True) -> None:
     kinds = "photos, videos" if videos else "photos"
     parser.add_argument(
         "inputs",
-        nargs="*" if videos else "+",
+        nargs="*" if videos and camera else "+",
         type=Path,
         metavar="INPUT",
         help=f"{kinds} or folders",
     )
-    if videos:
+    if videos and camera:
         parser.add_argument("--camera", type=int, metavar="N", help="read this camera until Ctrl-C")
     parser.add_argument("--workers", type=int, metavar="N", help="photos at once (one a core)")
     parser.set_defaults(usage_error=parser.error)

@@ -81,11 +81,9 @@ def blur_files(
     if apply is not None and options.keys() - {"threads"}:
         raise ValueError(f"{', '.join(options)}: nothing is searched for when a record is applied")
     sources = find(inputs, summary := Summary(), None if output is None else Path(output))
-    given = (
-        {}
-        if apply is None
-        else records.fitted(Path(apply), sources, Path(labels) if labels else None)
-    )
+    given = {}
+    if apply is not None:
+        given = records.fitted(Path(apply), records.read_record(Path(apply), labels), sources)
     options = {"threshold": hiding.THRESHOLD, **options}
     making = fingerprint(model, options, "blur", style, encoding)
     with Outputs(sources, making, overwrite, skip_existing) as outputs, ExitStack() as stack:

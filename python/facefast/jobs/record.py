@@ -7,8 +7,7 @@ line, with the cause under `failed`.
 from __future__ import annotations
 
 import hashlib
-import json
-import math
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
@@ -17,6 +16,9 @@ from pathlib import Path
 from typing import Any
 
 from facefast.checks import one_of
+from facefast.datasets import Photo, read_labels
+from facefast.datasets.detections import listed
+from facefast.datasets.matching import owners
 from facefast.jobs.sources import Source
 from facefast.jobs.tables import Record
 from facefast.marks import ACTIONS, Mark, Sheet
@@ -74,7 +76,6 @@ def mark_of(face: Record) -> Mark:
         raise ValueError(f"{list(box)} is no box of left, top, right, bottom")
     one_of("action", action := face.get("action", "hide"), ACTIONS)
     track = None if face.get("track_id") is None else int(face["track_id"])
-    confidence = confidence if math.isfinite(confidence) else 1
     return Mark((left, top, right, bottom), action, roll, confidence, track)
 
 
@@ -82,25 +83,35 @@ def _stated(**values: Any) -> Record:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def read_record(path: Path, labels: Path | None = None) -> list[Entry]:
+def read_record(path: Path, labels: str | os.PathLike[str] | None = None) -> list[Entry]:
     """Or any file of detections. `labels` names the photos of COCO results, which have only ids."""
-    entries = dict[str, Entry]()
-    for place, line in _lines(path, labels):
+    records, entries = listed(path), dict[str, Entry]()
+    if labels is not None:
+        records = _named(records, read_labels(labels, need_pictures=False), path)
+    elif any(_has_only_id(own) and own["id"].isdecimal() for own in records):
+        raise ValueError(f"{path} has only the ids of its photos: give their labels too")
+    for record in records:
+        name = str(record["id"] if _has_only_id(record) else record["file"])
         try:
-            record = json.loads(line) if isinstance(line, str) else line
-            entry = entries.setdefault(record["file"], Entry(str(record["file"])))
-            _add(entry, record)
-        except KeyError as error:
-            raise ValueError(f"{place}: {error} is missing") from None
-        except (ValueError, TypeError, AttributeError) as error:
-            raise ValueError(f"{place}: not a record of faces: {error}") from None
+            _add(entries.setdefault(name, Entry(name)), record)
+        except (ValueError, TypeError) as error:
+            raise ValueError(f"{path}: {name}: {error}") from None
     return list(entries.values())
 
 
-def _lines(path: Path, labels: Path | None) -> Iterator[tuple[str, Any]]:
-    from facefast.datasets.text import lines
+def _has_only_id(record: Record) -> bool:
+    """Some tools give a picture's name as its id."""
+    return "id" in record and record["file"] == f"#{record['id']}"
 
-    return lines(path)
+
+def _named(records: list[Record], photos: list[Photo], path: Path) -> list[Record]:
+    """A record for each labelled photo."""
+    named: list[Record] = [{"file": str(photo.path), "faces": []} for photo in photos]
+    for record, owner in zip(records, owners(records, photos), strict=True):
+        if owner is None:
+            raise ValueError(f"{path} does not fit the labels, which have no {record['file']}")
+        named[owner]["faces"] += record["faces"]
+    return named
 
 
 def _add(entry: Entry, record: Record) -> None:
@@ -111,37 +122,31 @@ def _add(entry: Entry, record: Record) -> None:
         return
     frame, time = record.get("frame"), record.get("time")
     if (frame or 0) != len(entry.sheets):
-        raise ValueError(f"{entry.file} needs a line for each frame, in order and once")
+        raise ValueError("each picture and frame must be listed once, and the frames in order")
     width, height = (int(record.get(key) or 0) for key in ("width", "height"))
     marks = list(map(mark_of, record["faces"]))
     entry.sheets.append(Sheet(width, height, marks, frame, None if time is None else float(time)))
 
 
-def fitted(path: Path, sources: list[Source], labels: Path | None = None) -> dict[Source, Entry]:
+def fitted(path: Path, entries: list[Entry], sources: list[Source]) -> dict[Source, Entry]:
     """Each source's entry: by its content if the record has that, and otherwise by its name."""
-    entries, by_content = read_record(path, labels), defaultdict(list)
-    for own in entries:
-        by_content[own.sha256].append(own)
-    named, found = _by_name(entries, sources, path), {}
-    for source in sources:
-        entry = named.get(source)
-        if by_content.keys() - {None} and (content := sha256_of(source)):
-            if (entry is None or entry.sha256 not in (None, content)) and content in by_content:
-                entry = max(by_content[content], key=lambda own: _shared(own.file, source.path))
-            if entry and entry.sha256 not in (None, content):
-                raise ValueError(f"{path} does not fit {source.path}, which has changed since")
-        if entry is None:
-            raise ValueError(f"{path} does not fit {source.path}: it says nothing of that file")
-        found[source] = entry
-    return found
+    by_content = defaultdict[str | None, list[Entry]](list)
+    for entry in entries:
+        by_content[entry.sha256].append(entry)
+    unsigned = by_content.pop(None, [])
+    photos = [Photo(source.path, source.name.as_posix()) for source in sources]
+    places = owners([{"file": entry.file} for entry in unsigned], photos)
+    found = {sources[i]: entry for i, entry in zip(places, unsigned, strict=True) if i is not None}
+    for source in (source for source in sources if source not in found):
+        if not (same := by_content and by_content.get(sha256_of(source))):
+            changed = any(_shared(entry.file, source.path) for entry in entries if entry.sha256)
+            cause = "that file has changed since" if changed else "it says nothing of that file"
+            raise ValueError(f"{path} does not fit {source.path}: {cause}")
+        found[source] = max(same, key=lambda own: _shared(own.file, source.path))
+    return {source: found[source] for source in sources}
 
 
 def _shared(name: str, path: Path) -> int:
     """How many of two paths' last parts are the same."""
     pairs = zip(Path(name).parts[::-1], path.absolute().parts[::-1], strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
-
-
-def _by_name(entries: list[Entry], sources: list[Source], path: Path) -> dict[Source, Entry]:
-    names = {Path(entry.file).resolve(): entry for entry in entries}
-    return {s: names[s.path.resolve()] for s in sources if s.path.resolve() in names}
