@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 from pycocotools.coco import COCO
 
+from clips import scene, write_clip
 from facefast.cli import main
 from facefast.files import claimed
 from facefast.jobs import blur_files, crop_files, detect_files
@@ -155,6 +156,16 @@ def test_pycocotools_draws_the_coco_output(points):
     coco = COCO("faces.json")
     coco.showAnns(coco.loadAnns(coco.getAnnIds()), draw_bbox=True)
     assert len(coco.cats[1]["keypoints"]) == points
+
+
+def test_tracks_are_listed_and_counted_as_such(astronaut):
+    write_clip("ph/b.mp4", [frame for frame, _ in scene(astronaut, 4)], range(0, 160, 40))
+    assert str(detect_files("ph", "f.csv", tracks=True)) == "1 face(s) and 2 track(s) in 2 file(s)"
+    rows = csv.DictReader(Path("f.csv").read_text().splitlines())
+    assert [(row["last_time"], row["frames_seen"]) for row in rows] == [
+        ("", ""),
+        *[("0.12", "4")] * 2,
+    ]
 
 
 def test_the_documented_modules_need_no_import_of_their_own():

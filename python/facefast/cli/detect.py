@@ -19,11 +19,12 @@ def register(parser: ArgumentParser) -> None:
     add("--format", choices=list(WRITERS), help="by default as FILE's suffix says, or jsonl")
     add("--draw", type=Path, metavar="FOLDER", help="save copies there with the faces marked")
     add("--every", type=int, metavar="N", help="in a video, search every Nth frame whole (12)")
+    add("--tracks", action="store_true", help="list each track of a video once, at its best frame")
     add("--scheduler", metavar="ADDRESS", help="work on the photos on this Dask cluster")
     add_switches(parser, "earlier results and drawings")
     add_detector(parser, "default", 0.5)
 
 
 def run(options: Namespace) -> int:
-    settings = given(options, "output", "format", "draw", "every", "scheduler", "workers")
+    settings = given(options, "output", "format", "draw", "every", "tracks", "scheduler", "workers")
     return conclude(detect_files(inputs(options), **settings), options)

@@ -188,7 +188,7 @@ class _Run:
             return
         if job.path:
             self.outputs.note(source, job.path, faces, job.given)
-        self.summary.add(source.path, faces)
+        self.summary.add(source.path, faces, source.is_video)
 
 
 def _places(outputs: Outputs, output: Path) -> dict[Source, Path]:

@@ -24,7 +24,7 @@ from facefast.jobs.journal import Journal, journal_of
 from facefast.jobs.outputs import Outputs, fingerprint
 from facefast.jobs.sources import Inputs, Source, find
 from facefast.jobs.summary import FILE_ERRORS, Summary, attempt
-from facefast.jobs.tables import BY_SUFFIX, WRITERS, Record, identities
+from facefast.jobs.tables import BY_SUFFIX, WRITERS, Layout, Record, identities
 from facefast.pages import fitting_suffix, read_pages
 from facefast.parallel import for_batch, ordered_map
 from facefast.progress import shown
@@ -38,6 +38,7 @@ def detect_files(
     format: str | None = None,
     draw: str | os.PathLike[str] | None = None,
     every: int = 12,
+    tracks: bool = False,
     overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -52,6 +53,7 @@ def detect_files(
         format: "jsonl", "csv" or "coco"; by default as the output's suffix says.
         draw: a folder for copies with the faces marked.
         every: as for `Tracker`.
+        tracks: lists each track of a video once, at its best frame.
         workers, scheduler: as for `detect_many`. The other options are `Detector`'s.
     """
     path, folder = (None if own is None else Path(own) for own in (output, draw))
@@ -61,12 +63,14 @@ def detect_files(
     check_count("every", every)
     sources = find(inputs, summary := Summary(), folder)
     points = Detector(model, **options).detect(np.zeros((1, 1), np.uint8)).landmarks.shape[1]
-    making = fingerprint(model, options, "detect", every, str(draw))
+    making = fingerprint(model, options, "detect", every, tracks, str(draw))
     with Outputs(sources, making, overwrite) as outputs:
         drawings = outputs.places(folder, _drawing_suffix) if folder else {}
-        job = _Job(model, options, every, drawings, outputs, progress, workers, scheduler, summary)
+        job = _Job(
+            model, options, every, tracks, drawings, outputs, progress, workers, scheduler, summary
+        )
         if path is None:
-            WRITERS[format](job.streamed(sources), sys.stdout, points, Path())
+            WRITERS[format](job.streamed(sources), sys.stdout, Layout(points, tracks, Path()))
             return summary
         with journal_of(path, outputs) as journal:
             done = job.journaled(sources, journal)
@@ -77,7 +81,7 @@ def detect_files(
                 replacing(path) as whole,
                 whole.open("w", -1, encoding, "backslashreplace", "") as file,
             ):
-                WRITERS[format](journal.records(done), file, points, path.parent)
+                WRITERS[format](journal.records(done), file, Layout(points, tracks, path.parent))
     return summary
 
 
@@ -94,6 +98,7 @@ class _Job:
     model: str | os.PathLike[str]
     options: Options
     every: int
+    tracks: bool
     drawings: dict[Source, Path]
     outputs: Outputs
     progress: bool
@@ -108,7 +113,7 @@ class _Job:
                 for record in records:
                     faces |= identities(record)
                     yield record
-                self.summary.add(source.path, len(faces))
+                self.summary.add(source.path, len(faces), source.is_video)
             except FILE_ERRORS as error:
                 self.summary.fail(source.origin, error)
 
@@ -123,7 +128,7 @@ class _Job:
                 self.summary.fail(source.origin, error)
         done = {s: faces for s in sources if (faces := journal.faces(s)) is not None}
         for source, faces in done.items():
-            self.summary.add(source.path, faces)
+            self.summary.add(source.path, faces, source.is_video)
         return list(done)
 
     def _results(self, sources: list[Source]) -> Iterator[tuple[Source, Iterable[Record]]]:
@@ -157,7 +162,7 @@ class _Job:
         drawing = self.drawings.get(source)
         with self.outputs.writing(drawing) if drawing else nullcontext() as path:
             yield from detect_clip(
-                source, path, self.model, self.options, self.every, self.progress
+                source, path, self.model, self.options, self.every, self.progress, self.tracks
             )
 
 

@@ -28,6 +28,8 @@ class Summary:
     """A line for each, with its name and the cause."""
     faces: int = 0
     """In the files that were done. In a video, each track counts once."""
+    tracks: int = 0
+    """Those of the faces that are tracks in videos."""
 
     @property
     def files(self) -> int:
@@ -36,11 +38,14 @@ class Summary:
     def __str__(self) -> str:
         others = {"passed over": self.passed_over, "failed": self.failures}
         counts = "".join(f"; {len(lines)} {word}" for word, lines in others.items() if lines)
-        return f"{self.faces} face(s) in {self.files} file(s){counts}"
+        kinds = {"face(s)": self.faces - self.tracks, "track(s)": self.tracks}
+        found = " and ".join(f"{count} {kind}" for kind, count in kinds.items() if count)
+        return f"{found or 'No faces'} in {self.files} file(s){counts}"
 
-    def add(self, path: Path, faces: int) -> None:
+    def add(self, path: Path, faces: int, video: bool = False) -> None:
         self.done.append(str(path))
         self.faces += faces
+        self.tracks += faces * video
 
     def pass_over(self, path: Path, reason: str) -> None:
         self.passed_over.append(_printable(f"{path}: {reason}"))

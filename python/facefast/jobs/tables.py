@@ -12,17 +12,27 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 Record = dict[str, Any]
 
 # A model or a tracker may not give these.
 _LATER = ["pitch", "occlusion", "predicted"]
+_SPAN = ["first_time", "last_time", "frames_seen"]
 # The five points, and the lines between them, counted from 1. Left and right are the person's.
 _FIVE = {
     "keypoints": ["right_eye", "left_eye", "nose", "right_mouth_corner", "left_mouth_corner"],
     "skeleton": [[1, 3], [2, 3], [3, 4], [3, 5], [4, 5]],
 }
+
+
+class Layout(NamedTuple):
+    points: int
+    """On each face."""
+    tracks: bool
+    """Whether a video's records stand for whole tracks."""
+    folder: Path
+    """Where the file will lie."""
 
 
 def identities(record: Record) -> set[object]:
@@ -40,10 +50,11 @@ def write_lines(records: Iterable[Record], file: TextIO, *_: object) -> None:
         print(json.dumps(record), file=file, flush=True)
 
 
-def write_csv(records: Iterable[Record], file: TextIO, points: int, _folder: Path) -> None:
+def write_csv(records: Iterable[Record], file: TextIO, layout: Layout) -> None:
     """A row for each face, and an empty one for a picture without any."""
     own = ["left", "top", "right", "bottom", "confidence", "yaw", "roll"]
-    own += [f"{axis}{i}" for i in range(points) for axis in "xy"] + _LATER
+    own += [f"{axis}{i}" for i in range(layout.points) for axis in "xy"]
+    own += (later := _LATER + _SPAN * layout.tracks)
     # Quotes keep a name in one cell also where a spreadsheet splits at semicolons.
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerow(["file", "frame", "time", "track_id", *own])
@@ -52,7 +63,7 @@ def write_csv(records: Iterable[Record], file: TextIO, points: int, _folder: Pat
         for face in record["faces"]:
             values = [*face["box"], face["confidence"], face["yaw"], face["roll"]]
             values += [value for point in face["landmarks"] for value in point]
-            values += [face.get(key) for key in _LATER]
+            values += [face.get(key) for key in later]
             cells = ["" if value is None else round(value, 4) for value in values]
             writer.writerow([*start, face.get("track_id", ""), *cells])
         if not record["faces"]:
@@ -66,9 +77,10 @@ def _as_text(name: str) -> str:
     return name if plain or path.is_absolute() or name.startswith("..") else f"./{name}"
 
 
-def write_coco(records: Iterable[Record], file: TextIO, points: int, folder: Path) -> None:
-    """File names count from `folder`, so that the file can be trained on."""
-    named = _FIVE if points == 5 else {"keypoints": [*map(str, range(points))], "skeleton": []}
+def write_coco(records: Iterable[Record], file: TextIO, layout: Layout) -> None:
+    """File names count from the file's folder, so that the file can be trained on."""
+    numbered = {"keypoints": [*map(str, range(layout.points))], "skeleton": []}
+    named = _FIVE if layout.points == 5 else numbered
     head = {
         "info": {"description": "Faces, model-labelled by facefast"},
         "categories": [{"id": 1, "name": "face", "supercategory": "person", **named}],
@@ -78,7 +90,7 @@ def write_coco(records: Iterable[Record], file: TextIO, points: int, folder: Pat
     with tempfile.TemporaryFile("w+", encoding="ascii") as annotations:
         count = 0
         for number, record in enumerate(records, 1):
-            image = {"id": number, "file_name": _relative(record["file"], folder)}
+            image = {"id": number, "file_name": _relative(record["file"], layout.folder)}
             image |= {key: record[key] for key in record if key not in ("file", "faces")}
             file.write(",\n"[number == 1 :] + json.dumps(image))
             for face in record["faces"]:
@@ -109,13 +121,13 @@ def _annotation(face: Record) -> Record:
         "num_keypoints": len(face["landmarks"]),
         **{
             key: face[key]
-            for key in ("yaw", "roll", "track_id", *_LATER)
+            for key in ("yaw", "roll", "track_id", *_LATER, *_SPAN)
             if face.get(key) is not None
         },
     }
 
 
-WRITERS: dict[str, Callable[[Iterable[Record], TextIO, int, Path], None]] = {
+WRITERS: dict[str, Callable[[Iterable[Record], TextIO, Layout], None]] = {
     "jsonl": write_lines,
     "csv": write_csv,
     "coco": write_coco,
