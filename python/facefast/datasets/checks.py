@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from facefast.datasets.photo import DatasetError, Floats, Photo
-from facefast.image import upright
+from facefast.image import upright_size
 
 Size = tuple[int, int]
 
@@ -35,7 +35,7 @@ def checked(
 
 def sized(photo: Photo) -> Photo:
     """The photo with the size of its picture, which its labels must fit."""
-    if (size := upright(photo.path).size if photo.path.is_file() else photo.size) is None:
+    if (size := upright_size(photo.path) if photo.path.is_file() else photo.size) is None:
         return photo
     if photo.size not in (None, size):
         turned = ", once its EXIF orientation is applied" if photo.size == size[::-1] else ""

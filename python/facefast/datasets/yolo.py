@@ -18,8 +18,7 @@ from facefast.datasets import yolo_layout
 from facefast.datasets.labels import Label, check_box, face_classes, photo_of
 from facefast.datasets.photo import DatasetError, Photo
 from facefast.datasets.text import lines, numbers
-from facefast.image import upright
-from facefast.parallel import ordered_map
+from facefast.image import upright_size
 
 # A row's place in its file, and its numbers after the class.
 _Row = tuple[str, NDArray[np.float64]]
@@ -40,8 +39,9 @@ def read_yolo(
     faces, photos = face_classes(path, kinds, classes, layout.names), []
     rows = {picture: [row for kind, row in own if faces[kind]] for picture, own in read.items()}
     polygons = not layout.has_points and _are_polygons([r for own in rows.values() for r in own])
-    for picture, size in zip(rows, ordered_map(lambda own: upright(own).size, rows), strict=True):
-        labels = [_label(*row, size, polygons) for row in rows[picture]]
+    for picture, own in rows.items():
+        size = upright_size(picture)
+        labels = [_label(*row, size, polygons) for row in own]
         name = Path(os.path.relpath(picture, layout.root)).as_posix()
         photos.append(photo_of(picture, name, labels, classes=faces))
     return photos
