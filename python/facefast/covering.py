@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from facefast.bridging import Bridges, Moment
 from facefast.detector import ChannelOrder, Options
 from facefast.faces import Faces
+from facefast.hiding import DOUBT, ROTATIONS
 from facefast.image import Pixels
 from facefast.marks import Sheet, marks_of
 from facefast.motion import Glimpse
@@ -20,14 +21,12 @@ from facefast.tracking import Tracker
 if TYPE_CHECKING:
     from facefast.video import Frame
 
-_ROTATIONS = (0, 90, 180, 270)
-
 
 def cover(
     frames: Iterable[Frame], model: str | os.PathLike[str], options: Options
 ) -> Iterator[Sheet]:
     """A sheet for each frame, some seconds after the frame is read."""
-    watcher = _Watcher(model, {"rotations": _ROTATIONS, **options})
+    watcher = _Watcher(model, {"rotations": ROTATIONS, **options})
     bridges = Bridges(watcher.threshold)
     for number, frame in enumerate(frames):
         yield from bridges.add(watcher.moment(frame, number))
@@ -44,7 +43,7 @@ class _Watcher(Tracker):
     def __init__(self, model: str | os.PathLike[str], options: Options) -> None:
         super().__init__(model, patience=3, **options)
         self.threshold = self._threshold
-        self._threshold = self._detector.threshold = 0.4 * self.threshold
+        self._threshold = self._detector.threshold = min(DOUBT, self.threshold)
         self._upright, *turned = (copy.copy(self._detector) for _ in self._detector.rotations)
         for detector, angle in zip((self._upright, *turned), self._detector.rotations, strict=True):
             detector.rotations = (angle,)

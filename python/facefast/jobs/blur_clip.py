@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from itertools import tee, zip_longest
 from pathlib import Path
@@ -75,8 +74,4 @@ def _misfit(sheet: Sheet | None, picture: Any, number: int) -> str | None:
 
 
 def _paint(mask: Mask, marks: list[Mark], plane: NDArray[Any], scale: float) -> None:
-    def scaled(mark: Mark) -> Mark:
-        left, top, right, bottom = (own * scale for own in mark.box)
-        return replace(mark, box=(left, top, right, bottom))
-
-    mask.apply(plane, map(scaled, marks))
+    mask.apply(plane, (mark.scaled(scale) for mark in marks))
