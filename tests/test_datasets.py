@@ -82,6 +82,8 @@ def test_classes_choose_the_faces(photos, tmp_path):
     with (tmp_path / "labels/train/2.txt").open("a") as file:
         file.write("7 0.5 0.5 0.2 0.2\n")
     assert sum(len(photo.boxes) for photo in read_labels(path, classes=["0"])) == len(photos)
+    write(tmp_path / "labels/classes.txt", "face\n")
+    assert sum(len(own.boxes) for own in read_labels(path, classes=["face"])) == len(photos)
     (tmp_path / "images/train/2.jpg").unlink()
     with pytest.raises(DatasetError, match=r"2\.txt: its picture is missing"):
         read_labels(path)

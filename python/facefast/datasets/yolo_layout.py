@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -30,16 +31,17 @@ class Layout:
 def of_folder(folder: Path, images: Path | None) -> Layout:
     """Every picture under a folder. The folder may be on either side, `images` or `labels`."""
     if images:
-        files = _paired(under(images), [folder], {images: folder})
+        sides, files = [folder], _paired(under(images), [folder], {images: folder})
     else:
         twins = [*_twins(folder, "images", "labels"), *_twins(folder, "labels", "images")]
-        both = [folder, *[own for own in twins if own.is_dir()][:1]]
-        files = _paired(sorted({path for own in both for path in under(own)}), both)
-    root = images or _above_sides(folder)
+        sides = [folder, *[own for own in twins if own.is_dir()][:1]]
+        files = _paired(sorted({path for own in sides for path in under(own)}), sides)
+    root = images or (folder if any(folder in own.parents for own in files) else sides[-1])
     near = list(dict.fromkeys([folder, _above_sides(folder)]))
     described = (path for own in near for path in sorted(own.iterdir()) if path.suffix in YAML)
     settings = next((own for path in described if "names" in (own := _read_yaml(path))), {})
-    listed = (path for own in near for path in under(own, [".txt"]) if path.name == "classes.txt")
+    texts = chain([near[-1] / "classes.txt"], *(under(own, [".txt"]) for own in sides))
+    listed = (path for path in texts if path.name == "classes.txt" and path.is_file())
     if not settings and (path := next(listed, None)):
         settings = {"names": [name for _, name in lines(path)]}
     return Layout(files, root, _names(settings), "kpt_shape" in settings)
