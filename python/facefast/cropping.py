@@ -1,14 +1,22 @@
-"""Cuts out a face: by its box, or so that its landmarks lie where recognition models expect."""
+"""Cuts out faces: by their boxes, or so that the landmarks lie where recognition models expect.
+
+The samples may have any depth and up to four channels, and the crop keeps both.
+"""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from facefast.checks import check_optional_count, number
-from facefast.image import Pixels
+from facefast.framing import Framing
+from facefast.points import five
+
+if TYPE_CHECKING:
+    import PIL.Image
 
 # ArcFace's points (Deng et al., 2019) as complex numbers, in a square of side 1. They are
 # published as the indices of pixels in a square of 112.
@@ -17,57 +25,68 @@ TEMPLATE = (
     + (0.5 + 0.5j)
 ) / 112
 
-_MAX_SIZE = 4096
+
+def cut(
+    samples: NDArray[Any],
+    framing: Framing,
+    boxes: ArrayLike,
+    landmarks: NDArray[np.float32] | None = None,
+    cmyk: bool = False,
+) -> NDArray[Any]:
+    """One crop around all the boxes, or aligned by one face's landmarks."""
+    from PIL import Image
+
+    if framing.align:
+        assert framing.size and landmarks is not None
+        return _aligned(samples, five(landmarks), framing.size[0], framing.margin, cmyk)
+    region, size = framing.region(boxes, samples.shape[1::-1]), framing.size
+    left, top, right, bottom = *map(math.floor, region[:2]), *map(math.ceil, region[2:])
+    part, within = samples[top:bottom, left:right], tuple(region - (left, top, left, top))
+    if size is None:
+        return part.copy()
+    return _resampled(part, cmyk, lambda own: own.resize(size, Image.Resampling.LANCZOS, within))
 
 
-def check_settings(size: int | None, margin: float) -> None:
-    check_optional_count("size", size, _MAX_SIZE)
-    number("margin", margin, 0, 10)
+def _aligned(
+    samples: NDArray[Any], landmarks: NDArray[np.float32], size: int, margin: float, cmyk: bool
+) -> NDArray[Any]:
+    """Turns, scales and shifts by least squares. What lies outside the picture is black. A grey
+    picture gives three channels too, as recognition models expect."""
+    from PIL import Image
 
-
-def boxed(pixels: Pixels, box: tuple[float, ...], size: int | None, margin: float) -> Pixels:
-    """The box and its margin, as far as the picture goes; with a `size`, the square around them."""
-    check_settings(size, margin)
-    left, top, right, bottom = box
-    if size is not None:
-        side = (1 + 2 * margin) * max(right - left, bottom - top)
-        corner = complex(left + right - side, top + bottom - side) / 2
-        return _square(pixels, corner, side / size, size)
-    across, down = margin * (right - left), margin * (bottom - top)
-    rows = slice(max(0, int(top - down)), math.ceil(bottom + down))
-    return pixels[rows, max(0, int(left - across)) : math.ceil(right + across)].copy()
-
-
-def aligned(
-    pixels: Pixels, landmarks: NDArray[np.float32], size: int | None, margin: float
-) -> Pixels:
-    """Turns, scales and shifts by least squares. A grey picture gives three channels too, as
-    recognition models expect."""
-    check_settings(size, margin)
     if len(landmarks) != len(TEMPLATE):
         raise ValueError("aligning needs five landmarks, and this model was trained without them")
-    size = size or 112
     points = landmarks @ np.array([1, 1j])
     template = (TEMPLATE + margin * (1 + 1j)) / (1 + 2 * margin) * size
     spread = points - points.mean()
+    # Pixel z of the result is `origin + step * z`.
     step = np.vdot(spread, spread) / np.vdot(spread, template - template.mean())
-    square = _square(pixels, points.mean() - step * template.mean(), step, size)
-    return np.dstack([square] * 3) if square.ndim == 2 else square
-
-
-def _square(pixels: Pixels, origin: complex, step: complex, size: int) -> Pixels:
-    """Pixel z of the result is `origin + step * z`. What lies outside the picture is black."""
-    from PIL import Image
-
+    origin = points.mean() - step * template.mean()
     corners = origin + step * size * np.array([0, 1, 1j, 1 + 1j])
     left, top = (max(0, int(axis.min()) - 2) for axis in (corners.real, corners.imag))
     right, bottom = (max(0, int(axis.max()) + 3) for axis in (corners.real, corners.imag))
     # Pillow's transform does not average, so a large face is first shrunk.
     shrink = max(1, round(abs(step)))
-    region = Image.fromarray(pixels[top:bottom, left:right]).reduce(shrink)
     origin, step = (origin - complex(left, top)) / shrink, step / shrink
     matrix = (step.real, -step.imag, origin.real, step.imag, step.real, origin.imag)
-    square = region.transform(
-        (size, size), Image.Transform.AFFINE, matrix, Image.Resampling.BICUBIC
-    )
-    return np.array(square)
+
+    def turned(picture: PIL.Image.Image) -> PIL.Image.Image:
+        affine, bicubic = Image.Transform.AFFINE, Image.Resampling.BICUBIC
+        return picture.reduce(shrink).transform((size, size), affine, matrix, bicubic)
+
+    square = np.atleast_3d(_resampled(samples[top:bottom, left:right], cmyk, turned))
+    return square if square.shape[2] > 2 else np.dstack([square[:, :, :1]] * 2 + [square])
+
+
+def _resampled(
+    samples: NDArray[Any], cmyk: bool, change: Callable[[PIL.Image.Image], PIL.Image.Image]
+) -> NDArray[Any]:
+    from PIL import Image
+
+    if (kind := samples.dtype) == np.uint8 and not cmyk:
+        return np.array(change(Image.fromarray(samples)))
+    # Pillow resamples deeper pictures only as single planes of floats.
+    planes = np.moveaxis(np.atleast_3d(samples), 2, 0).astype(np.float32)
+    result = np.dstack([np.asarray(change(Image.fromarray(plane))) for plane in planes])
+    result = result if kind.kind == "f" else np.rint(result.clip(0, np.iinfo(kind).max))
+    return result.astype(kind).reshape(result.shape[: samples.ndim])

@@ -10,9 +10,9 @@ from typing import Any, SupportsIndex, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from facefast.cropping import aligned, boxed
+from facefast.cropping import cut
+from facefast.framing import Framing, Size
 from facefast.image import ImageLike, Pixels, load
-from facefast.points import five
 from facefast.sharpness import sharpness
 
 
@@ -33,18 +33,26 @@ class Face:
     predicted: bool = field(default=False, kw_only=True)
 
     def crop(
-        self, image: ImageLike, *, align: bool = False, size: int | None = None, margin: float = 0
+        self,
+        image: ImageLike,
+        *,
+        align: bool = False,
+        size: Size | None = None,
+        aspect: float | None = None,
+        margin: float | None = None,
     ) -> Pixels:
-        """A copy of the pixels that the box touches.
+        """A copy of the pixels that the box touches, or of a frame around it.
+
+        An `aspect`, or a width and height as `size`, asks for a portrait, which leaves room for the
+        hair and the shoulders. Unless it is aligned, a frame stays inside the picture.
 
         Args:
             align: gives the upright square that recognition models expect.
-            size: gives a square of so many pixels; by default 112 with `align`.
-            margin: the share of the face's size to add on each side.
+            size: the crop's width and height, or its longer side; by default 112 with `align`.
+            aspect: its width over its height; by default 1 with a `size`.
+            margin: the share of the face's size to add on each side: 0, or 0.5 for a portrait.
         """
-        if align:
-            return aligned(load(image), five(self.landmarks), size, margin)
-        return boxed(load(image), self.box, size, margin)
+        return cut(load(image), Framing.of(align, size, aspect, margin), self.box, self.landmarks)
 
     def sharpness(self, image: ImageLike) -> float:
         """From 0 to 1, whatever the face's size and exposure. Under 0.4 it is blurred."""
@@ -139,6 +147,17 @@ class Faces:
         both = np.concatenate([offset, offset])
         points = self.landmarks + offset
         return replace(self, xyxy=self.xyxy + both, landmarks=points, parts=self.parts + both)
+
+    def crop(
+        self,
+        image: ImageLike,
+        *,
+        size: Size | None = None,
+        aspect: float | None = None,
+        margin: float | None = None,
+    ) -> Pixels:
+        """One crop around all the faces, with the options of `Face.crop`."""
+        return cut(load(image), Framing.of(False, size, aspect, margin), self.xyxy)
 
     def sharpness(self, image: ImageLike) -> NDArray[np.float32]:
         """(n,): as `Face.sharpness`."""

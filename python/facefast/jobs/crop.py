@@ -7,26 +7,31 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
-from numpy.typing import NDArray
 
 from facefast.checks import check_optional_count, one_of
-from facefast.cropping import aligned, boxed, check_settings
+from facefast.cropping import cut
 from facefast.detector import Detector, Options
-from facefast.faces import Face
+from facefast.faces import Face, Faces
+from facefast.framing import Framing, Size
 from facefast.hiding import wiped
+from facefast.image import Pixels
+from facefast.jobs.crop_clip import crop_clip
 from facefast.jobs.encoding import encode
 from facefast.jobs.outputs import Outputs, fingerprint
 from facefast.jobs.sources import Inputs, Source, find
 from facefast.jobs.summary import FILE_ERRORS, Summary, attempt
 from facefast.pages import Page, read_pages
 from facefast.parallel import for_batch, ordered_map
-from facefast.points import five
 from facefast.progress import shown
 
 FORMATS = ["jpg", "png", "webp"]
+CHOICES = ["each", "largest", "all"]
+
+# An input's encoded crops by their numbers, and how many faces they show.
+_Crops = tuple[dict[int, bytes], int]
 
 
 def crop_files(
@@ -35,8 +40,10 @@ def crop_files(
     *,
     model: str | os.PathLike[str] = "default",
     margin: float | None = None,
-    size: int | None = None,
+    size: Size | None = None,
+    aspect: float | None = None,
     align: bool = False,
+    faces: str = "each",
     format: str = "jpg",
     overwrite: bool = False,
     skip_existing: bool = False,
@@ -44,73 +51,98 @@ def crop_files(
     progress: bool = True,
     **options: Unpack[Options],
 ) -> Summary:
-    """Saves the faces of each photo in the folder `output`, as `<name>.face1.jpg` and so on.
+    """Saves the faces of each photo in the folder `output`, as `<name>.face1.jpg` and so on; and
+    the best shot of each track in a video, under the track's id.
 
     Args:
-        margin, size, align: as for `Face.crop`, but the margin is 0.2 unless faces are aligned.
-        skip_existing: passes over a photo whose crops this same call has made, which resumes a run.
+        margin, size, aspect, align: as for `Face.crop`, but a crop that is neither aligned nor a
+            portrait has a margin of 0.2.
+        faces: "each" gives a crop for each face; "largest" and "all" give one for each photo.
+        skip_existing: passes over a file whose crops this same call has made, which resumes a run.
     """
-    margin = (0 if align else 0.2) if margin is None else margin
-    check_settings(size, margin)
+    framing, suffix = Framing.of(align, size, aspect, margin, plain_margin=0.2), f".{format}"
+    one_of("faces", faces, CHOICES[:2] if align else CHOICES)
     one_of("format", format, FORMATS)
     check_optional_count("workers", workers)
-    sources = find(inputs, summary := Summary(), Path(output), videos=False)
-    settings = {"margin": margin, "size": size, "align": align}
-    making = fingerprint(model, options, "crop", settings)
+    sources = find(inputs, summary := Summary(), Path(output))
+    making = fingerprint(model, options, "crop", repr(framing), faces)
     with Outputs(sources, making, overwrite, skip_existing) as outputs:
-        jobs = outputs.places(Path(output), lambda _: f".face1.{format}")
-        for source in [source for source in jobs if _is_done(outputs, source, jobs[source])]:
-            summary.pass_over(source.path, "done already")
-            del jobs[source]
-        detector = Detector(model, **for_batch(options, len(jobs)))
-        work = partial(attempt, partial(_crop, detector, settings, f".{format}"))
-        with closing(ordered_map(work, (source.path for source in jobs), workers)) as results:
+        jobs = {}
+        for source, first in outputs.places(Path(output), lambda _: f".face1{suffix}").items():
+            if source.is_video and faces != "each":
+                summary.pass_over(source.path, f"a video, and {faces!r} is for photos")
+            elif _is_done(outputs, source, first):
+                summary.pass_over(source.path, "done already")
+            else:
+                jobs[source] = first
+        photos = [source.path for source in jobs if not source.is_video]
+        detector = Detector(model, **for_batch(options, len(photos)))
+        work = partial(attempt, partial(_of_photo, detector, framing, faces, suffix))
+        of_video = partial(_of_video, model, options, framing, suffix, progress)
+        with closing(ordered_map(work, photos, workers)) as results:
             for source, first in shown(jobs.items(), len(jobs), "file", progress):
                 try:
-                    if isinstance(crops := next(results), BaseException):
-                        raise crops
-                    paths = _paths(first, len(crops))
-                    for path in paths:
-                        outputs.check(path)
-                    for path, crop in zip(paths, crops, strict=True):
-                        outputs.write(path, crop)
-                        outputs.note(source, path, len(crops))
-                    summary.add(source.path, len(crops))
+                    result = of_video(source) if source.is_video else next(results)
+                    if isinstance(result, BaseException):
+                        raise result
+                    crops, count = result
+                    _save(outputs, source, {_path(first, i): own for i, own in crops.items()})
+                    if crops or faces == "each":
+                        summary.add(source.path, count, video=source.is_video)
+                    else:
+                        summary.pass_over(source.path, "no face was found")
                 except FILE_ERRORS as error:
-                    summary.fail(source.path, error)
+                    summary.fail(source.origin, error)
     return summary
 
 
-def _paths(first: Path, count: int) -> list[Path]:
-    return [first.with_suffix("").with_suffix(f".face{i + 1}{first.suffix}") for i in range(count)]
+def _path(first: Path, number: int) -> Path:
+    return first.with_suffix("").with_suffix(f".face{number}{first.suffix}")
 
 
 def _is_done(outputs: Outputs, source: Source, first: Path) -> bool:
-    paths = _paths(first, outputs.done(source, first) or 1)
-    return all(outputs.done(source, path) for path in paths)
+    count = outputs.done(source, first) or 1
+    return all(outputs.done(source, _path(first, i + 1)) for i in range(count))
 
 
-def _crop(detector: Detector, settings: dict[str, Any], suffix: str, path: Path) -> list[bytes]:
-    return [
-        encode([replace(page, samples=_cut(page, face, **settings), number=None)], suffix)
-        for page in map(wiped, read_pages(path))
-        for face in detector.detect(page.pixels())
-    ]
+def _save(outputs: Outputs, source: Source, crops: dict[Path, bytes]) -> None:
+    for path in crops:
+        outputs.check(path)
+    for path, crop in crops.items():
+        outputs.write(path, crop)
+        outputs.note(source, path, len(crops))
 
 
-def _cut(page: Page, face: Face, margin: float, size: int | None, align: bool) -> NDArray[Any]:
-    """In the page's own depth and channels."""
+def _of_photo(detector: Detector, framing: Framing, choice: str, suffix: str, path: Path) -> _Crops:
+    """In each page's own depth and channels."""
+    crops, count = [], 0
+    for page in map(wiped, read_pages(path)):
+        for group in _groups(detector.detect(page.pixels()), choice):
+            samples = cut(page.samples, framing, group.xyxy, group.landmarks[0], page.cmyk)
+            crops.append(encode([replace(page, samples=samples, number=None)], suffix))
+            count += len(group)
+    return dict(enumerate(crops, 1)), count
 
-    def cut(samples: NDArray[Any]) -> NDArray[Any]:
-        if align:
-            return aligned(samples, five(face.landmarks), size, margin)
-        return boxed(samples, face.box, size, margin)
 
-    kind = page.samples.dtype
-    if (kind == np.uint8 and not page.cmyk) or not (align or size):
-        return cut(page.samples)
-    # Pillow resamples deeper pictures only as single planes of floats.
-    planes = np.moveaxis(np.atleast_3d(page.samples), 2, 0)
-    square = np.dstack([np.atleast_3d(cut(own.astype(np.float32)))[:, :, 0] for own in planes])
-    square = square if kind.kind == "f" else np.rint(square.clip(0, np.iinfo(kind).max))
-    return square.astype(kind).reshape(square.shape[: page.samples.ndim])
+def _groups(faces: Faces, choice: str) -> list[Faces]:
+    """The faces that each crop shows."""
+    if choice == "each" or not len(faces):
+        return [faces[[i]] for i in range(len(faces))]
+    areas = np.prod(faces.xyxy[:, 2:] - faces.xyxy[:, :2], axis=1)
+    return [faces if choice == "all" else faces[[int(areas.argmax())]]]
+
+
+def _of_video(
+    model: str | os.PathLike[str],
+    options: Options,
+    framing: Framing,
+    suffix: str,
+    progress: bool,
+    source: Source,
+) -> _Crops:
+    def shot(face: Face, pixels: Pixels) -> Pixels:
+        return cut(pixels, framing, face.box, face.landmarks)
+
+    shots = crop_clip(source, model, options, shot, progress)
+    crops = {track: encode([Page(pixels)], suffix) for track, pixels in shots}
+    return crops, len(crops)
