@@ -120,7 +120,9 @@ def _measured(
 ) -> dict[str, float | None]:
     """What a model does not give, such as an ACF model's pitch, is None."""
     weights = subject.model == baseline.NAME or zlib.crc32(models.load(subject.model).data)
-    causes = (weights, subject.options, str(data.resolve()))
+    # A figure that was kept is out of date once the measures change.
+    code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    causes = (weights, subject.options, str(data.resolve()), zlib.crc32(code))
     path = checkpoint_path(folder / "measured", name, *causes).with_suffix(".json")
     if again or not path.exists():
         own = MEASURES[name](data, subject)
