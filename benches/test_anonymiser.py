@@ -23,7 +23,7 @@ deface = pytest.importorskip("deface.deface", reason="needs `pip install --no-de
 TARGET = {"visible": 0.1, "visible_from_24": 0.025, "picture_hidden": 0.1}
 OTHER_THRESHOLDS = [0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3]
 # On OpenCV, its other backend, deface can take minutes over a few photos of mixed sizes.
-BACKEND = "onnxrt"
+BACKEND, PROVIDER = "onnxrt", "CPUExecutionProvider"
 TIMED_PHOTOS, TIMED_FRAMES = 30, 50
 
 
@@ -45,7 +45,7 @@ def our_masks(photos, entries, threshold):
 
 def defaces_masks(photos):
     """Its own blur changes every pixel of noise that it covers."""
-    detector = deface.CenterFace(backend=BACKEND)
+    detector = deface.CenterFace(backend=BACKEND, override_execution_provider=PROVIDER)
     for photo in photos:
         pixels = np.asarray(Image.open(photo.path).convert("RGB"))
         boxes, _ = detector(pixels, threshold=0.2)
@@ -106,7 +106,10 @@ def test_cpu_time(race, note, crowds, data, tmp_path, kind):
 
     ours = command("facefast", "blur", "-o", tmp_path / "copies", "--overwrite")
     ms, theirs = race(
-        [kind], ours, command("deface.deface", "--backend", BACKEND), clock=of_children
+        [kind],
+        ours,
+        command("deface.deface", "--backend", BACKEND, "--ep", PROVIDER),
+        clock=of_children,
     )
     note(cpu_ms=ms, deface_cpu_ms=theirs, of_deface=ms / theirs)
     assert ms <= theirs / 2

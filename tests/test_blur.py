@@ -109,8 +109,14 @@ def test_only_the_mean_colours_of_a_few_blocks_remain(astronaut, method):
     assert np.array_equal(one, other)
 
 
-def test_a_photo_on_its_side_is_hidden_too(astronaut):
-    assert has_no_face(facefast.hide(np.rot90(astronaut)))
+@pytest.mark.parametrize("turns", [1, 2, 3])
+@pytest.mark.parametrize("company", [False, True])
+def test_a_turned_face_is_hidden_alone_or_beside_an_upright_one(head, turns, company):
+    square = np.pad(head, ((0, 20), (0, 0), (0, 0)))
+    picture = np.vstack([np.rot90(square, turns), square * company])
+    assert (
+        np.rot90(facefast.hide(picture, method="fill")[:120], -turns)[FACE] == 128
+    ).mean() > 0.95
 
 
 @pytest.mark.parametrize("kind", ["MPO", "PNG", "WEBP", "TIFF", "GIF", "AVIF"])

@@ -1,34 +1,28 @@
-"""Finds the faces to hide in a picture, and `hide`."""
+"""`hide`, and the settings that it shares with `facefast blur`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from facefast.boxes import checked_boxes, iou
+from facefast.boxes import checked_boxes
 from facefast.detector import Detector
 from facefast.faces import Faces
-from facefast.image import ImageLike, Pixels, checked_array, colors_of, has_alpha, is_array
-from facefast.levels import flattened, to_bytes, white_of
+from facefast.image import ImageLike, checked_array, colors_of, has_alpha, is_array
+from facefast.levels import flattened, white_of
 from facefast.marks import Mark, marks_of
 from facefast.masks import MARGIN, Mask, Method, Shape
 from facefast.pages import Page, read_pages
-from facefast.panorama import seam_faces
+from facefast.seeking import find_marks
 
 # A missed face is the harm, so hiding searches harder and believes more than detection does. What
 # lies between DOUBT and THRESHOLD is not hidden, but is recorded for a person to look at.
 MODEL, THRESHOLD, DOUBT = "accurate", 0.1, 0.03
 ROTATIONS = (0, 90, 180, 270)
-
-# A picture is searched brightened too if nearly all of it is under this level.
-_DARK = 64
-# So many half-transparent pixels could draw a face.
-_LEAST_DRAWING = 100
-_SAME_FACE = 0.4
 
 
 def hide(
@@ -56,7 +50,8 @@ def hide(
         page = next(read_pages(image))
         page = Page(page.pixels()) if page.cmyk else page
     if faces is None:
-        marks = find_marks(Detector(MODEL, threshold=THRESHOLD, rotations=ROTATIONS), page)
+        detector = Detector(MODEL, threshold=THRESHOLD, rotations=ROTATIONS)
+        marks = find_marks(detector, page, THRESHOLD)
     elif isinstance(faces, Faces):
         marks = marks_of(faces)
     else:
@@ -105,38 +100,3 @@ def _grey(page: Page) -> list[float]:
     if page.mode.endswith("A"):
         return [*grey * (len(page.mode) - 1), white_of(page.samples[:, :, -1])]
     return grey
-
-
-def find_marks(detector: Detector, page: Page, threshold: float = 0) -> list[Mark]:
-    """The faces that anyone could bring out of a copy. Those under the threshold are doubts."""
-    marks = list[Mark]()
-    for view in _views(page):
-        found = marks_of(detector.detect(view), threshold)
-        marks = _joined(marks, found + marks_of(seam_faces(detector, view), threshold))
-    return marks
-
-
-def _views(page: Page) -> Iterator[Pixels]:
-    """What a viewer shows, and what other levels or another background would."""
-    yield (pixels := page.pixels())
-    step = max(1, min(pixels.shape[:2]) // 64)
-    if 0 < (bright := float(np.percentile(pixels[::step, ::step], 98))) < _DARK:
-        scale = 1 if page.cmyk else white_of(colors_of(page.samples)) / 255
-        yield to_bytes(pixels if page.cmyk else colors_of(page.samples), bright * scale)
-    if page.mode.endswith("A"):
-        alpha = to_bytes(page.samples[:, :, -1])
-        if np.count_nonzero((alpha > 0) & (alpha < 255)) >= _LEAST_DRAWING:
-            yield flattened(to_bytes(colors_of(page.samples)), (alpha > 0) * np.uint8(255))
-            yield from (alpha, ~alpha)
-
-
-def _joined(marks: list[Mark], more: list[Mark]) -> list[Mark]:
-    """Of a face that is in both, the first mark stays unless only the second hides it."""
-    if not (marks and more):
-        return marks + more
-    one, other = (np.array([mark.box for mark in own], np.float32) for own in (marks, more))
-    same = iou(one, other) > _SAME_FACE
-    hides, also = (np.array([mark.action == "hide" for mark in own]) for own in (marks, more))
-    outdone = same & also & ~hides[:, None]
-    kept = np.concatenate([~outdone.any(axis=1), ~(same & ~outdone).any(axis=0)])
-    return [mark for mark, stays in zip(marks + more, kept, strict=True) if stays]

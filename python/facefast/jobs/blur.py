@@ -31,6 +31,7 @@ from facefast.masks import Mask, Method, Shape
 from facefast.pages import fitting_suffix
 from facefast.parallel import for_batch, ordered_map
 from facefast.progress import shown
+from facefast.seeking import find_marks
 
 Place = str | os.PathLike[str]
 
@@ -150,7 +151,7 @@ class _Run:
     def _photo(self, detector: Detector, job: _Job) -> tuple[list[Sheet], bytes]:
         if job.path:
             self.outputs.check(job.path)
-        search = partial(hiding.find_marks, detector, threshold=self.options["threshold"])
+        search = partial(find_marks, detector, threshold=self.options["threshold"])
         suffix, credits = job.path.suffix if job.path else None, self.encoding.keep_metadata
         return blur_photo(job.source.path, job.sheets or search, job.mask, suffix, credits)
 
