@@ -74,6 +74,23 @@ def test_a_dark_16_bit_file_keeps_its_depth_and_levels(head, channels, suffix):
     assert crop.mean() == pytest.approx(deep[FACE].mean(), rel=0.2)
 
 
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("planes", [False, True])
+def test_a_16_bit_tiff_in_any_layout(head, order, planes):
+    deep = head * np.uint16(15)
+    stored, layout = (np.moveaxis(deep, 2, 0), "separate") if planes else (deep, "contig")
+    tifffile.imwrite("in.tif", stored, photometric="rgb", planarconfig=layout, byteorder=order)
+    blur("in.tif")
+    assert np.array_equal(tifffile.imread("out/in.tif")[ASIDE], deep[ASIDE])
+
+
+def test_a_pngs_gamma_stays():
+    (chunks := PngImagePlugin.PngInfo()).add(b"gAMA", struct.pack(">I", 100_000))
+    Image.new("RGB", (9, 9)).save("in.png", pnginfo=chunks)
+    blur("in.png")
+    assert Image.open("out/in.png").info["gamma"] == 1
+
+
 def test_eight_bits_of_a_16_bit_file_are_those_that_a_viewer_shows(head):
     cv2.imwrite("in.png", head[:, :, ::-1] * np.uint16(16))
     blur("in.png", "out.bmp")

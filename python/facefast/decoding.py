@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 # For each EXIF orientation but the upright one, the value of the `Image.Transpose` that undoes it.
 _ORIENTATION, _TURNS = 274, {2: 0, 3: 3, 4: 1, 5: 5, 6: 4, 7: 6, 8: 2}
-_PHOTOMETRIC, _WHITE_IS_ZERO = 262, 0
+_BITS, _PHOTOMETRIC, _WHITE_IS_ZERO = 258, 262, 0
 _HEIF_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypmsf1")
 
 
@@ -102,23 +102,28 @@ def samples(picture: PIL.Image.Image, file: IO[bytes] | None, cmyk: bool = False
 def _low_bytes(picture: Any, file: IO[bytes]) -> NDArray[np.uint8] | None:
     """Pillow keeps the high bytes of 16-bit colours. Told that the bytes are in the other order,
     it gives the low ones."""
-    if picture.format not in ("PNG", "TIFF") or not picture.tile:
+    if picture.format not in ("PNG", "TIFF") or (picture.format == "PNG" and picture.is_animated):
         return None
-    arguments = picture.tile[0].args
-    layout = arguments if isinstance(arguments, str) else arguments[0]
-    deep = re.fullmatch("(RGB[AX]?|CMYK|LA);16([BLN])", layout)
-    if not deep or (picture.format == "PNG" and picture.is_animated):
+    layouts = [own.args if isinstance(own.args, str) else own.args[0] for own in picture.tile]
+    if set(layouts) >= set("RGB") and 16 in picture.tag_v2[_BITS]:
+        # Pillow overlooks the depth of planes that are stored one after another.
+        layouts = [f"{own};16{'L' if picture.tag_v2.prefix == b'II' else 'B'}" for own in layouts]
+        _lay_out(picture, layouts)
+    if not (deep := re.fullmatch("(R|RGB[AX]?|CMYK|LA);16([BLN])", "".join(layouts[:1]))):
         return None
     little = deep[2] == "L" or (deep[2] == "N" and sys.byteorder == "little")
-    other = "RGBA" if deep[1] == "LA" else f"{deep[1]};16{'B' if little else 'L'}"
-    again: Any = _open(file)
-    again.seek(picture.tell())
-    again.tile = [
-        tile._replace(args=other if isinstance(tile.args, str) else (other, *tile.args[1:]))
-        for tile in again.tile
-    ]
+    others = ["RGBA"] if deep[1] == "LA" else [own[:-1] + "LB"[little] for own in layouts]
+    (again := _open(file)).seek(picture.tell())
+    _lay_out(again, others)
     low = np.asarray(decoded(again))
     return low[:, :, [1, 1, 1, 3]] if deep[1] == "LA" else low
+
+
+def _lay_out(picture: Any, layouts: list[str]) -> None:
+    picture.tile = [
+        tile._replace(args=own if isinstance(tile.args, str) else (own, *tile.args[1:]))
+        for tile, own in zip(picture.tile, layouts, strict=True)
+    ]
 
 
 def _seekable(file: IO[bytes]) -> IO[bytes]:

@@ -130,7 +130,7 @@ def _chunks(page: Page) -> PngImagePlugin.PngInfo:
     chunks = PngImagePlugin.PngInfo()
     for key, name in (("gamma", b"gAMA"), ("chromaticity", b"cHRM")):
         if key in page.info and "srgb" not in page.info:
-            chunks.add(name, np.rint(np.multiply(page.info[key], 1e5)).astype(">u4").tobytes())
+            chunks.add(name, np.rint(np.ravel(page.info[key]) * 1e5).astype(">u4").tobytes())
     if page.credits and page.credits.xmp:
         chunks.add_itxt("XML:com.adobe.xmp", page.credits.xmp.decode())
     return chunks
