@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -60,14 +60,15 @@ class Mask:
                 continue
             _spare(weights, window, kept, mark.box)
             if self.method == "fill":
-                cover: Any = np.asarray(
-                    (np.iinfo(pixels.dtype).max + 1) / 2 if grey is None else grey
-                )
+                level = (np.iinfo(pixels.dtype).max + 1) / 2 if grey is None else grey
+                covers: Iterable[Any] = np.full(layers.shape[2], level, np.float32)
             else:
-                cover = self._blocks(layers, mark.box, window)
-            share = weights[:, :, None]
-            mixed = layers[window] * (1 - share) + cover * share
-            layers[window] = mixed if pixels.dtype.kind == "f" else np.rint(mixed)
+                covers = self._blocks(layers, mark.box, window)
+            rest = 1 - weights
+            for plane, cover in zip(np.moveaxis(layers[window], 2, 0), covers, strict=True):
+                mixed = plane * rest
+                mixed += cover * weights
+                plane[:] = mixed if pixels.dtype.kind == "f" else np.rint(mixed, out=mixed)
 
     def weights(self, mark: Mark, shape: tuple[int, ...]) -> tuple[Window, Weights]:
         """Where in a picture of this shape the mask lies, and its strength there from 0 to 1."""
@@ -87,16 +88,20 @@ class Mask:
         wide, tall = wide * grow, tall * grow
         fade = FADE * _side(box) / math.sqrt(wide * tall)
         centre = (left + across, top + down)
-        window = _window((*centre, *centre), max(wide, tall) * (1 + fade), shape)
+        extent = np.hypot([wide * cos, wide * sin], [tall * sin, tall * cos]) * (1 + fade)
+        window = _window(tuple(np.hstack([centre - extent, centre + extent])), 0, shape)
         y, x = _centres(window)
         x, y = x - centre[0], y - centre[1]
-        radius = np.hypot((x * cos + y * sin) / wide, (y * cos - x * sin) / tall)
-        weights = _faded((radius - 1) / fade)
+        u, v = x * (cos / wide) + y * (sin / wide), y * (cos / tall) - x * (sin / tall)
+        squared = np.add(np.square(u, out=u), np.square(v, out=v), out=u)
+        weights = (squared <= 1).astype(np.float32)
+        edge = (squared > 1) & (squared < (1 + fade) ** 2)
+        weights[edge] = _faded((np.sqrt(squared[edge]) - 1) / fade)
         weights[_inside(_window(mark.box, 0, shape), window)] = 1
         return window, weights
 
-    def _blocks(self, layers: NDArray[Any], box: Box, window: Window) -> NDArray[np.float32]:
-        """The window as it looks when only the blocks' means are left."""
+    def _blocks(self, layers: NDArray[Any], box: Box, window: Window) -> Iterator[Weights]:
+        """Each plane of the window as it looks when only the blocks' means are left."""
         from PIL import Image
 
         wide = _window(box, _SURROUND * _side(box), layers.shape)
@@ -106,11 +111,9 @@ class Mask:
         )
         means, least = layers[around], max(4, _SURROUND * _side(box))
         height, width = means.shape[:2]
-        for axis, side in enumerate((height, width)):
-            count = min(_BLOCKS, max(1, round(side / least)))
-            edges = np.arange(count + 1) * side // count
-            sums = np.add.reduceat(means, edges[:-1], axis, np.float64)
-            means = sums / np.expand_dims(np.diff(edges), (1 - axis, 2))
+        for side in (height, width):
+            bands = np.array_split(means, min(_BLOCKS, max(1, round(side / least))))
+            means = np.stack([own.mean(axis=0, dtype=np.float64) for own in bands], axis=1)
         rows, columns = _inside(window, (around[0], around[1]))
         down, across = means.shape[0] / height, means.shape[1] / width
         part = (columns.start * across, rows.start * down, columns.stop * across, rows.stop * down)
@@ -121,12 +124,10 @@ class Mask:
                 max(1, round(size[0] * _CELLS / least)),
                 max(1, round(size[1] * _CELLS / least)),
             )
-        cover = np.empty((*size[::-1], means.shape[2]), np.float32)
-        for i, own in enumerate(np.moveaxis(means.astype(np.float32), 2, 0)):
+        for own in np.moveaxis(means.astype(np.float32), 2, 0):
             smooth = Image.fromarray(own).resize(cells, Image.Resampling.BICUBIC, part)
-            spread = np.asarray(smooth.resize(size, Image.Resampling.NEAREST))
-            spread.clip(own.min(), own.max(), out=cover[:, :, i])
-        return cover
+            spread = smooth if cells == size else smooth.resize(size, Image.Resampling.NEAREST)
+            yield np.asarray(spread).clip(own.min(), own.max())
 
 
 def _spare(weights: Weights, window: Window, kept: NDArray[Any], own: Box) -> None:

@@ -135,7 +135,7 @@ def fitted(path: Path, entries: list[Entry], sources: list[Source]) -> dict[Sour
         by_content[entry.sha256].append(entry)
     unsigned = by_content.pop(None, [])
     photos = [Photo(source.path, source.name.as_posix()) for source in sources]
-    places = owners([{"file": entry.file} for entry in unsigned], photos)
+    places = owners([{"file": entry.file} for entry in unsigned], photos) if unsigned else []
     found = {sources[i]: entry for i, entry in zip(places, unsigned, strict=True) if i is not None}
     for source in (source for source in sources if source not in found):
         if not (same := by_content and by_content.get(sha256_of(source))):

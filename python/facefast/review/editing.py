@@ -99,19 +99,20 @@ class Editor:
         items = (Item(source, entry) for source, entry in given.items() if not entry.failed)
         self.items = sorted(items, key=_likeliest_doubt, reverse=True)
         self._lines = {own.file: [json.dumps(line) for line in lines_of(own)] for own in entries}
-        self._earlier = list[tuple[int, Change]]()
+        self._earlier = list[tuple[int, str, Change]]()
 
-    def change(self, item: int, change: Change) -> None:
+    def change(self, item: int, key: str, change: Change) -> None:
         if change:
-            self._earlier.append((item, self._save(item, change)))
+            self._earlier.append((item, key, self._save(item, change)))
 
-    def undo(self) -> tuple[int, int] | None:
-        """The item and a frame of the change that is taken back."""
+    def undo(self) -> tuple[int, int, str] | None:
+        """The item, a frame and the face of the change that is taken back."""
         if not self._earlier:
             return None
-        self._save(*self._earlier[-1])
-        item, change = self._earlier.pop()
-        return item, min(change)
+        item, key, change = self._earlier[-1]
+        self._save(item, change)
+        self._earlier.pop()
+        return item, min(change), key
 
     def _save(self, item: int, change: Change) -> Change:
         """Gives the marks as they were. If the file cannot be written, they stay so."""

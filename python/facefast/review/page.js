@@ -60,7 +60,7 @@ function point(list, index) {
   list.children[index]?.scrollIntoView({ block: "nearest" });
 }
 
-async function open(index, at) {
+async function open(index, at, key) {
   const next = clamp(index, 0, items.length - 1);
   [faces, item, draft] = [await ask(address("faces", { item: next })), next, null];
   $("faces").replaceChildren();
@@ -70,7 +70,7 @@ async function open(index, at) {
   $("clip").hidden = items[item].frames === 1;
   $("slider").max = items[item].frames - 1;
   $("extend").firstChild.textContent = $("clip").hidden ? "Move box" : "Extend to here";
-  chosen = faces[0]?.key ?? null;
+  chosen = key ?? faces[0]?.key ?? null;
   await show(at ?? face()?.frame ?? 0);
 }
 

@@ -78,7 +78,7 @@ class Server(ThreadingHTTPServer):
                 key, change = item.placed(key, request["frame"], request["box"])
             else:
                 change = item.acted(key, name, request["frame"])
-            editor.change(request["item"], change)
+            editor.change(request["item"], key, change)
         return _json(key)
 
 
