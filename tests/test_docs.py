@@ -40,13 +40,21 @@ def test_the_python_examples_find_the_face(page):
         assert len(names["faces"]) == 1
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/commands.md", "docs/evaluation.md", "docs/training.md"]
-)
+def test_the_video_example_follows_both_faces():
+    (example,) = examples("docs/video.md", "python")
+    exec(example, names := {})
+    assert len(names["faces"]) == names["track"].track_id == 2
+
+
+PAGES = ["anonymising", "commands", "evaluation", "training", "video"]
+
+
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_the_commands_succeed(page):
     lines = [
         shlex.split(line, comments=True) for line in "".join(examples(page, "sh")).splitlines()
     ]
+    # `review` waits for a person, and has tests of its own.
     commands = [line[1:] for line in lines if line[0] == "facefast" and line[1] != "review"]
     assert commands
     for command in commands:
@@ -67,6 +75,6 @@ def test_every_link_leads_somewhere():
             assert target.exists(), (page, name)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
-                assert anchor in [own.replace(",", "").replace(" ", "-") for own in headings], (
+                assert anchor in [re.sub("[,`]", "", own).replace(" ", "-") for own in headings], (
                     anchor
                 )
