@@ -86,7 +86,7 @@ def test_boxes_that_would_hide_nothing_are_refused(head, box, words):
     "convert",
     [
         lambda a: a / np.float32(255),
-        lambda a: a * np.uint16(4),
+        lambda a: a.astype("u2") * 4,
         lambda a: a[:, :, :1],
         lambda a: np.dstack([a, np.full_like(a[:, :, 0], 255)]),
     ],

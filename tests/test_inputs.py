@@ -13,6 +13,8 @@ from PIL import Image
 import facefast
 from support import assert_alike, assert_same, encoded, python
 
+OLD_PILLOW = int(Image.__version__.split(".")[0]) < 13
+
 
 @pytest.fixture(scope="module")
 def portrait(astronaut):
@@ -38,7 +40,10 @@ def test_every_exif_orientation_from_every_source(portrait, orientation, model, 
     [
         *[(kind, "RGB") for kind in ("JPEG", "WEBP", "BMP", "GIF", "AVIF", "JPEG2000", "PPM")],
         *[("PNG", mode) for mode in ("RGBA", "P", "L", "LA")],
-        *[("TIFF", mode) for mode in ("CMYK", "RGBA", "YCbCr", "F", "I")],
+        *[("TIFF", mode) for mode in ("CMYK", "RGBA", "F", "I")],
+        pytest.param(
+            "TIFF", "YCbCr", marks=pytest.mark.skipif(OLD_PILLOW, reason="Pillow refuses it")
+        ),
         ("JPEG", "CMYK"),
     ],
 )

@@ -59,7 +59,7 @@ def test_floats_that_pass_one_widely_are_not_black(head):
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
 @pytest.mark.parametrize("channels", [1, 3, 4])
 def test_a_dark_16_bit_file_keeps_its_depth_and_levels(head, channels, suffix):
-    deep = np.dstack([head * np.uint16(4) + 1, np.full(head.shape[:2], 65535, np.uint16)])
+    deep = np.dstack([head.astype("u2") * 4 + 1, np.full(head.shape[:2], 65535, np.uint16)])
     deep = deep[:, :, :channels].squeeze()
     deep[0, 0] = 65535
     cv2.imwrite(name := f"in{suffix}", deep)
@@ -77,7 +77,7 @@ def test_a_dark_16_bit_file_keeps_its_depth_and_levels(head, channels, suffix):
 @pytest.mark.parametrize("order", "<>")
 @pytest.mark.parametrize("planes", [False, True])
 def test_a_16_bit_tiff_in_any_layout(head, order, planes):
-    deep = head * np.uint16(15)
+    deep = head.astype("u2") * 15
     stored, layout = (np.moveaxis(deep, 2, 0), "separate") if planes else (deep, "contig")
     tifffile.imwrite("in.tif", stored, photometric="rgb", planarconfig=layout, byteorder=order)
     blur("in.tif")
@@ -92,7 +92,7 @@ def test_a_pngs_gamma_stays():
 
 
 def test_eight_bits_of_a_16_bit_file_are_those_that_a_viewer_shows(head):
-    cv2.imwrite("in.png", head[:, :, ::-1] * np.uint16(16))
+    cv2.imwrite("in.png", head[:, :, ::-1].astype("u2") * 16)
     blur("in.png", "out.bmp")
     shown, copy = (np.asarray(Image.open(name), int) for name in ("in.png", "out.bmp"))
     assert np.abs(copy - shown)[ASIDE].max() <= 1
@@ -179,7 +179,7 @@ def test_a_transparent_animation_leaves_no_trail():
 
 
 def test_a_scans_pages_keep_their_own_form_and_its_preview_goes(head):
-    pages = [head, head[:50, :70, 0] * np.uint16(200), np.dstack([~head, head[:, :, :1] * 0])]
+    pages = [head, head[:50, :70, 0].astype("u2") * 200, np.dstack([~head, head[:, :, :1] * 0])]
     with tifffile.TiffWriter("in.tif") as writer:
         writer.write(head[::2, ::2], subfiletype=1)
         for page, kind in zip(pages, ["rgb", "minisblack", "separated"], strict=True):

@@ -59,29 +59,27 @@ def _on_threads(
 
 def _on_cluster(work: Callable[[T], R], items: Iterable[T], scheduler: str) -> Generator[R]:
     with needing("cluster"):
-        from distributed import KilledWorker
-        from distributed.client import ClosedClientError
-        from distributed.comm.core import CommClosedError
-
-    try:
-        yield from _submitted(work, items, scheduler)
-    except (CancelledError, ClosedClientError, CommClosedError):
-        raise ConnectionError(f"the scheduler at {scheduler} has gone away") from None
-    except KilledWorker:
-        raise OSError(f"the workers at {scheduler} keep dying on one task") from None
-
-
-def _submitted(work: Callable[[T], R], items: Iterable[T], scheduler: str) -> Generator[R]:
-    from distributed import Client
+        from distributed import Client, KilledWorker
 
     with Client(scheduler, set_as_default=False) as client:  # type: ignore[no-untyped-call]
-        # The work holds a model. As a task's result, it is sent once and can be made again. Dask's
-        # own pickling would leave arrays unaligned, and would take some items for its keys.
-        shared, rest = client.submit(bytes, pickle.dumps(work), pure=False), iter(items)
-        chunks = map(pickle.dumps, iter(lambda: list(islice(rest, _CHUNK)), []))
-        tasks = (client.submit(_each, shared, chunk, pure=False) for chunk in chunks)
-        for results in _in_order(tasks, 3 * max(2, sum(client.nthreads().values()))):
-            yield from results
+        try:
+            yield from _submitted(work, items, client)
+        except KilledWorker:
+            raise OSError(f"the workers at {scheduler} keep dying on one task") from None
+        except Exception as error:
+            if isinstance(error, CancelledError) or client.status != "running":
+                raise ConnectionError(f"the scheduler at {scheduler} has gone away") from None
+            raise
+
+
+def _submitted(work: Callable[[T], R], items: Iterable[T], client: Any) -> Generator[R]:
+    # The work holds a model. As a task's result, it is sent once and can be made again. Dask's
+    # own pickling would leave arrays unaligned, and would take some items for its keys.
+    shared, rest = client.submit(bytes, pickle.dumps(work), pure=False), iter(items)
+    chunks = map(pickle.dumps, iter(lambda: list(islice(rest, _CHUNK)), []))
+    tasks = (client.submit(_each, shared, chunk, pure=False) for chunk in chunks)
+    for results in _in_order(tasks, 3 * max(2, sum(client.nthreads().values()))):
+        yield from results
 
 
 def _in_order(futures: Iterable[Any], ahead: int) -> Generator[Any]:
