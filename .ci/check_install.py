@@ -15,9 +15,11 @@ for name in models.SHIPPED:
     assert np.abs(np.subtract(face.box, (179, 62, 271, 178))).max() < 20, (name, face.box)
     assert np.abs(face.landmarks[30] - (224, 127)).max() < 6, name
     engine = models.load(name)
-    settings = (pixels, False, (engine.min_size, 1e9), 0, False, None)
-    first, *others = (engine.detect(*settings, 2, isa) for isa in _native.instruction_sets())
-    assert all(all(map(np.array_equal, first, other)) for other in others), name
+    first, *others = (
+        engine.detect(pixels, threads=2, isa=isa) for isa in _native.instruction_sets()
+    )
+    for other in others:
+        np.testing.assert_equal(other, first, name)
 
 command = [sys.executable, "-m", "facefast"]
 subprocess.run([*command, "blur", "portrait.jpg", "-o", "hidden.png"], check=True)

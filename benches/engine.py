@@ -11,5 +11,5 @@ needs_avx512 = pytest.mark.skipif(
 
 def with_avx2(model, threshold=0.5, bgr=False):
     engine = models.load(model)
-    settings = (bgr, (engine.min_size, 1e9), threshold, False, None, 1, "avx2")
-    return lambda picture: engine.detect(picture, *settings)
+    settings = {"bgr": bgr, "threshold": threshold, "threads": 1, "isa": "avx2"}
+    return lambda picture: engine.detect(picture, **settings)

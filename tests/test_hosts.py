@@ -25,14 +25,15 @@ def megabytes(key):
 
 def test_every_instruction_set_and_thread_count_agrees(astronaut, model):
     engine, picture = models.load(model), np.hstack([astronaut, astronaut[::-1]])[:400, 100:]
-    settings = (picture.copy(), False, (engine.min_size, 1e9), 0, False, None)
     first, *others = (
-        engine.detect(*settings, threads, isa, models.load_fitter("landmarks"))
+        engine.detect(
+            picture.copy(), threads=threads, isa=isa, fitter=models.load_fitter("landmarks")
+        )
         for isa in _native.instruction_sets()
         for threads in (1, 3)
     )
     for other in others:
-        assert_same(facefast.Faces(*first), facefast.Faces(*other))
+        assert_same(facefast.Faces(**first), facefast.Faces(**other))
 
 
 def test_threads_share_a_detector(astronaut, model):

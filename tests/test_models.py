@@ -1,4 +1,3 @@
-import contextlib
 import json
 import subprocess
 import sys
@@ -67,8 +66,8 @@ def test_an_edited_model_is_refused_or_runs_without_a_panic(astronaut, model):
         except facefast.ModelError:
             refused += 1
             continue
-        with contextlib.suppress(ValueError):
-            assert np.isfinite(edited.detect(picture, False, (32, 1e9), 0, False, None, 1)).all()
+        fields = edited.detect(picture, min_size=32, threads=1)
+        assert all(np.isfinite(fields[name]).all() for name in ("xyxy", "confidence", "landmarks"))
     assert 30 < refused < 150
 
 

@@ -1,4 +1,6 @@
+import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,23 +9,30 @@ import torch
 
 import facefast
 from facefast import _native
+from facefast.models.container import pack_model
 from facefast.train import RecipeError
-from facefast.train.funnel import fitting
-from facefast.train.funnel.network import Network
-from support import ASTRONAUT_BOX, ASTRONAUT_POINTS, TINY_FUNNEL, overlap, trained
+from facefast.train.funnel import fitting, proposer, refiner
+from facefast.train.funnel.network import inputs
+from support import ASTRONAUT_BOX, ASTRONAUT_POINTS, TINY_FUNNEL, overlap, trained, unpack
 
 
 @pytest.fixture(scope="module")
 def tiny(tiny_data, tmp_path_factory):
-    """The model, and each floating-point net with some of its crops."""
-    quantized, networks = Network.quantized, {}
+    """The model; and each floating-point net with some of its inputs, the proposer first."""
+    networks = {}
 
-    def spy(network, crops):
-        networks[network] = crops[::10].copy()
-        return quantized(network, crops)
+    def spy(module, name):
+        original = getattr(module, name)
+
+        def spying(network, values, *rest):
+            networks[network] = values[::10].clone()
+            return original(network, values, *rest)
+
+        patch.setattr(module, name, spying)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Network, "quantized", spy)
+        spy(proposer, "quantize_dense")
+        spy(refiner, "quantize")
         return trained(TINY_FUNNEL, tiny_data, tmp_path_factory.mktemp("funnel")), networks
 
 
@@ -37,22 +46,45 @@ def test_a_tiny_funnel_finds_its_face(tiny, astronaut):
 def test_the_kernels_give_the_trained_networks_outputs(tiny):
     path, networks = tiny
     model = _native.Model(path.read_bytes())
-    assert len(networks) == 2
-    for index, (network, crops) in enumerate(networks.items()):
+    assert len(networks) == 3
+    for index, (network, values) in enumerate(list(networks.items())[1:]):
         with torch.no_grad():
-            expected = network(crops).numpy()
+            expected = network(values).numpy()
+        levels = values * _native.CROP_DEVIATION + _native.CROP_MEAN
+        crops = levels.round().permute(0, 2, 3, 1).flatten(1).byte().contiguous().numpy()
         first, *others = (
             _native.net_outputs(model, index, crops, isa) for isa in _native.instruction_sets()
         )
-        assert (np.abs(first - expected).mean(axis=0) < 0.04 * expected.std(axis=0)).all()
+        assert (np.abs(first - expected).mean(axis=0) <= 0.04 * expected.std(axis=0)).all()
         assert all(np.array_equal(first, other) for other in others)
+
+
+def test_the_engine_proposes_what_the_trained_network_does(tiny, astronaut):
+    """On the first level alone, with nothing suppressed."""
+    network, (header, arrays) = next(iter(tiny[1])), unpack(tiny[0])
+    header["detector"] |= {"looks": [], "suppression": {"overlap": 1, "inside": 1, "softness": 0}}
+    header["detector"]["proposer"]["dense"]["bands"] = [
+        {"from_size": size, "gate": gate, "threshold": -99} for size, gate in ((0, -99), (15, 1e6))
+    ]
+    picture = np.ascontiguousarray(astronaut[:288:6, 32:512:6])
+    found = _native.guesses(_native.Model(pack_model(header, arrays)), picture, 10)
+
+    colors = (picture[1::4, 1::4] @ [1, 1 << 8, 1 << 16]).astype(np.uint32)
+    cells = _native.cells(picture, colors)[None]
+    with torch.no_grad():
+        features = network(inputs(cells), torch.ones(cells.shape[:3]))
+        outputs = network.head(network.windows(features, torch.arange(6 * 10))).numpy()
+    assert np.abs(found[:, 4] - np.sort(outputs[:, 0])[::-1]).mean() < 0.04 * outputs[:, 0].std()
+    place = outputs[:, 0].argmax()
+    center = (np.array([place % 10, place // 10]) + outputs[place, 1:3]) * 8 + 2
+    assert found[0, :3] == pytest.approx([*center, 16 * np.exp(outputs[place, 4])], abs=1)
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(tiny, tiny_data, tmp_path, monkeypatch):
     descend, calls = fitting.descend, []
 
     def interrupted_once(*arguments):
-        calls.append(arguments[3])
+        calls.append(arguments)
         if len(calls) == 5:
             raise KeyboardInterrupt
         return descend(*arguments)
@@ -61,7 +93,27 @@ def test_an_interrupted_run_resumes_to_the_same_model(tiny, tiny_data, tmp_path,
     with pytest.raises(KeyboardInterrupt):
         trained(TINY_FUNNEL, tiny_data, tmp_path)
     assert trained(TINY_FUNNEL, tiny_data, tmp_path).read_bytes() == tiny[0].read_bytes()
-    assert len(calls) == 7
+    assert len(calls) == 10
+
+
+def test_further_stages_go_on_from_a_saved_model(tiny, tiny_data, tmp_path, astronaut):
+    """A stage that learns almost nothing shows that the weights came back as they were."""
+    stage = "then = [{ samples = 200, learning_rate = 1e-6 }]"
+    longer = TINY_FUNNEL.replace("then = []", stage).replace("phases = 2", f"phases = 2, {stage}")
+    path = trained(f"start = '{tiny[0]}'\n{longer}", tiny_data, tmp_path)
+    before, after = (facefast.detect(astronaut, own)[0] for own in (tiny[0], path))
+    assert overlap(before.box, after.box) > 0.93
+    assert np.abs(before.landmarks - after.landmarks).max() < 2
+    (_, old), (header, new) = unpack(tiny[0]), unpack(path)
+    assert np.array_equal(old["net1.0.weights"], new["net1.0.weights"])
+    assert header["recipe"]["start"] is None
+    assert len(header["recipe"]["nets"][0]["then"]) == 1
+
+
+def test_a_model_of_another_kind_is_no_start(tiny_data, tmp_path):
+    for model in ("acf", Path(__file__).parent / "models/funnel-format-1.safetensors"):
+        with pytest.raises(RecipeError, match="can start only from"):
+            trained(f"start = '{model}'\n{TINY_FUNNEL}", tiny_data, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +121,8 @@ def test_an_interrupted_run_resumes_to_the_same_model(tiny, tiny_data, tmp_path,
     [
         (TINY_FUNNEL.replace("side = 16", "side = 32"), "end in one pixel"),
         (TINY_FUNNEL + "looks = [{ net = 2 }]", "net that is not there"),
-        (TINY_FUNNEL + 'proposer.channels.color = "luv"', "gray"),
+        (TINY_FUNNEL + 'weights = { "other.json" = 2 }', "other.json"),
+        (TINY_FUNNEL.replace("[[3, 2, 16]]", "[[3, 1, 16]]"), "stride of 2"),
         (TINY_FUNNEL.replace('"default"', '"best"'), "base must be"),
     ],
 )
@@ -78,9 +131,26 @@ def test_a_bad_recipe_names_its_fault(text, words, tiny_data, tmp_path):
         trained(text, tiny_data, tmp_path)
 
 
-def test_boxes_alone_train_a_model_without_landmarks(tiny_data, tmp_path, astronaut):
-    data = shutil.copytree(tiny_data, tmp_path / "data")
+@pytest.fixture(scope="module")
+def boxes_alone(tiny_data, tmp_path_factory):
+    data = shutil.copytree(tiny_data, tmp_path_factory.mktemp("boxes") / "data")
     (data / "faces.json").write_text((data / "faces.json").read_text().replace("keypoints", "x"))
-    face = facefast.detect(astronaut, trained(TINY_FUNNEL, data, tmp_path))[0]
+    return data
+
+
+def test_boxes_alone_train_a_model_without_landmarks(boxes_alone, tmp_path, astronaut):
+    face = facefast.detect(astronaut, trained(TINY_FUNNEL, boxes_alone, tmp_path))[0]
     assert overlap(face.box, ASTRONAUT_BOX) > 0.7
     assert face.landmarks.shape == (0, 2)
+    assert np.isnan([face.pitch, face.occlusion]).all()
+
+
+def test_a_tuned_model_keeps_its_landmarks_and_names_all_its_data(
+    tiny, boxes_alone, tmp_path, astronaut
+):
+    gentle = re.sub(r"samples = \d+", "samples = 3000", TINY_FUNNEL).replace(
+        "rate = 0.0", "rate = 0.00"
+    )
+    path = trained(f"start = '{tiny[0]}'\n{gentle}", boxes_alone, tmp_path)
+    assert np.abs(facefast.detect(astronaut, path)[0].landmarks - ASTRONAUT_POINTS).max() < 10
+    assert len(facefast.Detector(path).info["trained_on"]) == 2

@@ -1,11 +1,14 @@
 from collections.abc import Sequence
-from typing import Self, TypeAlias, final
+from typing import Any, Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 __all__ = [
+    "CELL",
+    "CELL_DEPTH",
     "CROP_DEVIATION",
+    "CROP_FIELDS",
     "CROP_MEAN",
     "FORMAT_VERSION",
     "FUNNEL_VIEWS",
@@ -20,7 +23,9 @@ __all__ = [
     "ModelError",
     "__version__",
     "are_negatives",
+    "cells",
     "crops",
+    "distinct",
     "false_placements",
     "false_windows",
     "guesses",
@@ -30,11 +35,16 @@ __all__ = [
     "probe_levels",
     "regression_tree",
     "solve_svm",
+    "tiles",
     "tree_outputs",
+    "variant",
 ]
 
 __version__: str
+CELL: int
+CELL_DEPTH: int
 CROP_DEVIATION: float
+CROP_FIELDS: list[str]
 CROP_MEAN: int
 FORMAT_VERSION: int
 FUNNEL_VIEWS: int
@@ -49,6 +59,10 @@ _Floats: TypeAlias = NDArray[np.float32]
 class ModelError(ValueError): ...
 
 def instruction_sets() -> list[str]: ...
+def variant(data: bytes, name: str) -> bytes: ...
+def distinct(
+    boxes: _Floats, scores: Sequence[float], groups: Sequence[int], inside: float
+) -> list[int]: ...
 
 @final
 class Model:
@@ -59,6 +73,8 @@ class Model:
     def header(self) -> str: ...
     def __getnewargs__(self) -> tuple[bytes]: ...
     @property
+    def refines(self) -> bool: ...
+    @property
     def parts(self) -> int: ...
     @property
     def min_size(self) -> float: ...
@@ -67,16 +83,19 @@ class Model:
     def detect(
         self,
         pixels: _Bytes,
-        bgr: bool,
-        sizes: tuple[float, float],
-        threshold: float,
-        frontal_only: bool,
-        style: str | None,
-        threads: int | None,
+        *,
+        boxes: _Floats | None = None,
+        bgr: bool = False,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        threshold: float = 0.0,
+        frontal_only: bool = False,
+        style: str | None = None,
+        threads: int | None = None,
         isa: str | None = None,
         fitter: Fitter | None = None,
         fit: bool = True,
-    ) -> tuple[_Floats, _Floats, _Floats, _Floats, _Floats, NDArray[np.int32], _Floats]: ...
+    ) -> dict[str, Any]: ...
     def profile(self, pixels: _Bytes, min_size: float) -> dict[str, float]: ...
     def search(self, pixels: _Bytes) -> _Floats: ...
 
@@ -118,7 +137,9 @@ class Booster:
         self, depth: int, candidates: NDArray[np.uint16], samples: int, learning_rate: float
     ) -> tuple[list[list[int]], list[int], list[int], float]: ...
 
-def crops(pixels: _Bytes, samples: _Floats, context: float, side: int, color: bool) -> _Bytes: ...
+def crops(pixels: _Bytes, samples: _Floats, side: int, color: bool, bulge: float) -> _Bytes: ...
+def tiles(pixels: _Bytes, samples: _Floats, side: int) -> tuple[_Bytes, NDArray[np.uint32]]: ...
+def cells(gray: _Bytes, colors: NDArray[np.uint32]) -> _Bytes: ...
 def solve_svm(
     blocks: Sequence[NDArray[np.int8]],
     scale: float,

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facefast import _native
+
 
 def checked_boxes(boxes: ArrayLike) -> NDArray[np.float32]:
     """A caller's boxes, or one box, as (n, 4)."""
@@ -30,6 +32,19 @@ def iou(boxes: NDArray[np.float32], others: NDArray[np.float32]) -> NDArray[np.f
     own, other = ((box[:, 2:] - box[:, :2]).prod(axis=1) for box in (boxes, others))
     shared = intersection(boxes, others)
     return np.asarray(shared / np.maximum(own[:, None] + other - shared, 1e-12), np.float32)
+
+
+def distinct(
+    boxes: NDArray[np.float32], scores: ArrayLike, inside: float, groups: ArrayLike | None = None
+) -> NDArray[np.intp]:
+    """Greedy suppression: the indices of the boxes that stay, the best first.
+
+    A box that stays removes the worse ones with which it shares more than `inside` of the smaller's
+    area. With `groups`, a number for each box, it removes only those of other groups.
+    """
+    numbers = np.arange(len(boxes)) if groups is None else np.asarray(groups, np.int64)
+    corners, ranks = np.ascontiguousarray(boxes, np.float32), np.asarray(scores, np.float32)
+    return np.array(_native.distinct(corners, ranks.tolist(), numbers.tolist(), inside), np.intp)
 
 
 def mirrored_boxes(

@@ -95,6 +95,11 @@ class Detector:
         return self._model.styles
 
     @property
+    def refines(self) -> bool:
+        """Whether the model has the nets that `refine` needs. ACF and CDPM models have none."""
+        return self._model.refines
+
+    @property
     def info(self) -> dict[str, Any]:
         """The model's header: its settings, its recipe and what it was trained on."""
         return dict(json.loads(self._model.header))
@@ -109,6 +114,14 @@ class Detector:
         if self.rotations == (0,):
             return self._search(pixels, bgr)
         return search_turned(pixels, self.rotations, lambda turned: self._search(turned, bgr))
+
+    def refine(self, image: ImageLike, boxes: ArrayLike) -> Faces:
+        """Corrects and scores boxes of left, top, right, bottom, without searching the picture.
+
+        The result has a face for each box, in the boxes' order, with its points and pose. None is
+        dropped: a box that holds no face gets a low confidence.
+        """
+        return self._search(load(image), False, checked_boxes(boxes))
 
     def landmarks(self, image: ImageLike, boxes: ArrayLike) -> NDArray[np.float32]:
         """Fits points in boxes of left, top, right, bottom, whichever detector found them.
@@ -129,20 +142,21 @@ class Detector:
     def _loaded_fitter(self) -> Fitter:
         return self._fitter or models.load_fitter("landmarks")
 
-    def _search(self, pixels: Pixels, bgr: bool) -> Faces:
-        columns = self._model.detect(
+    def _search(self, pixels: Pixels, bgr: bool, boxes: NDArray[np.float32] | None = None) -> Faces:
+        fields = self._model.detect(
             pixels,
-            bgr,
-            (self.min_size, self.max_size),
-            self.threshold,
-            self.views == "frontal",
-            self.style,
-            self.threads,
-            None,
-            self._loaded_fitter() if self.landmark_count == 68 else None,
-            self.fitter is not None,
+            boxes=boxes,
+            bgr=bgr,
+            min_size=self.min_size,
+            max_size=self.max_size,
+            threshold=self.threshold,
+            frontal_only=self.views == "frontal",
+            style=self.style,
+            threads=self.threads,
+            fitter=self._loaded_fitter() if self.landmark_count == 68 else None,
+            fit=self.fitter is not None,
         )
-        return Faces(*columns)
+        return Faces(**fields)
 
     def __repr__(self) -> str:
         shown = ("min_size", "max_size", "threshold", "views", "rotations", "style", "threads")

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facefast.boxes import intersection
+from facefast.boxes import distinct
 from facefast.faces import Faces
 from facefast.image import Pixels
 
@@ -34,21 +34,7 @@ def search_turned(
     part = np.repeat(np.arange(len(parts)), [len(found) for found in parts])
     order = np.argsort(-np.concatenate([found.confidence for found in parts]), kind="stable")
     faces, part = Faces.join(parts), part[order]
-    boxes = faces.xyxy
-    areas, kept = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1), np.ones(len(faces), bool)
-    for i, near in enumerate(_neighbors(boxes)):
-        if kept[i]:
-            near = near[(near > i) & (part[near] != part[i])]
-            shared = intersection(boxes[i : i + 1], boxes[near])[0]
-            kept[near] &= shared <= _SAME_FACE * np.minimum(areas[i], areas[near])
-    return faces[kept]
-
-
-def _neighbors(boxes: NDArray[np.float32]) -> Iterator[NDArray[np.intp]]:
-    """For each box, those whose rows it may share: in a crowd, far fewer than all."""
-    order, tallest = np.argsort(boxes[:, 1]), (boxes[:, 3] - boxes[:, 1]).max(initial=0)
-    runs = np.searchsorted(boxes[order, 1], boxes[:, 1::2] - [tallest, 0])
-    return (order[start:end] for start, end in runs)
+    return faces[distinct(faces.xyxy, faces.confidence, _SAME_FACE, groups=part)]
 
 
 def _turned_back(faces: Faces, angle: int, shape: tuple[int, ...]) -> Faces:

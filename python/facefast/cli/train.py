@@ -1,7 +1,8 @@
 """Train a model from a recipe.
 
-For your own photos, name a shipped recipe such as acf-quick, cdpm-quick or default-quick, and give
---faces. Run the same command again to resume after an interruption.
+For your own photos, name a shipped recipe and give --faces: default-tune adapts the default model,
+and acf-quick, cdpm-quick and default-quick start from nothing. Run the same command again to
+resume after an interruption.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -19,6 +20,7 @@ def register(parser: ArgumentParser) -> None:
     add("--images", metavar="FOLDER", help="the labels' pictures, if not in the usual place")
     add("--classes", nargs="+", metavar="NAME", help="those that are faces, if there are several")
     add("--backgrounds", nargs="+", metavar="FOLDER", help="photos without faces")
+    add("--start", metavar="MODEL", help="go on from this model of the default pipeline")
     add("--checkpoints", type=Path, metavar="FOLDER", help="by default, checkpoints/ beside MODEL")
     add("--scheduler", metavar="ADDRESS", help="mine on this Dask cluster")
     add_switches(parser, "MODEL if it exists")
@@ -30,5 +32,6 @@ def run(options: Namespace) -> int:
     names = ("faces", "images", "classes", "backgrounds")
     data = {name: getattr(options, name) for name in names if getattr(options, name)}
     settings = given(options, "checkpoints", "scheduler")
-    print(train(options.recipe, options.data, options.output, changes={"data": data}, **settings))
+    changes = {"data": data, **given(options, "start")}
+    print(train(options.recipe, options.data, options.output, changes=changes, **settings))
     return 0

@@ -96,14 +96,14 @@ def run_experiment(
 
 
 @lru_cache(maxsize=1)
-def _corpus(settings: str, root: Path, progress: bool) -> Corpus:
-    return Corpus(Data.model_validate_json(settings), root, progress)
+def _corpus(settings: str, root: Path, progress: bool, posed: bool) -> Corpus:
+    return Corpus(Data.model_validate_json(settings), root, progress, posed=posed)
 
 
 def _trained(recipe: AnyRecipe, data: Path, folder: Path, progress: bool) -> Path:
     path = checkpoint_path(folder / "models", recipe.kind, recipe.model_dump(), str(data.resolve()))
     if not path.exists():
-        corpus = _corpus(recipe.data.model_dump_json(), data, progress)
+        corpus = _corpus(recipe.data.model_dump_json(), data, progress, recipe.posed)
         write_atomically(path, build(recipe, corpus, folder / "checkpoints"))
     return path
 

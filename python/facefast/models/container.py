@@ -25,6 +25,17 @@ def pack_model(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) ->
     return safetensors.numpy.save(tensors, metadata={"facefast": text})
 
 
+def with_variants(data: bytes, variants: Mapping[str, bytes]) -> bytes:
+    """One file for several models that have the same weights."""
+    header, arrays = unpack_model(data)
+    others = {name: unpack_model(own)[0] for name, own in variants.items()}
+    changes = {
+        name: {key: own[key] for key in own if own[key] != header[key]}
+        for name, own in others.items()
+    }
+    return pack_model(header | {"variants": changes}, arrays) if variants else data
+
+
 def unpack_model(data: bytes) -> tuple[dict[str, Any], Arrays]:
     """Of a model that the engine has loaded, and so checked."""
     metadata = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]

@@ -88,7 +88,7 @@ class Corpus:
 
     def map(self, title: str, work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """Results in order, from this machine's cores."""
-        return self._shown(title, ordered_map(work, items, ahead=32), len(items))
+        return self.shown(title, ordered_map(work, items, ahead=32), len(items))
 
     def scan(self, title: str, job: Job[T, R], runs: Sequence[tuple[int, T]]) -> Iterator[R]:
         """`job` on the pixels and labels of each numbered photo, with its own argument. This runs
@@ -101,7 +101,7 @@ class Corpus:
             (replace(self.photos[i], path=self.photos[i].path.absolute()), own) for i, own in runs
         )
         work = partial(_from_file, job, self._most_pixels)
-        return self._shown(title, ordered_map(work, tasks, scheduler=self.scheduler), len(runs))
+        return self.shown(title, ordered_map(work, tasks, scheduler=self.scheduler), len(runs))
 
     def search_held_out(self, title: str, model: Model) -> Iterator[tuple[Photo, Floats]]:
         """Each held-out photo, with what `Model.search` finds in it."""
@@ -116,7 +116,7 @@ class Corpus:
     def bar(self, title: str, total: int) -> tqdm[Any]:
         return tqdm(desc=title, total=total, leave=False, disable=None if self.progress else True)
 
-    def _shown(self, title: str, results: Iterator[R], total: int) -> Iterator[R]:
+    def shown(self, title: str, results: Iterator[R], total: int) -> Iterator[R]:
         with self.bar(title, total) as bar:
             for result in results:
                 bar.update()

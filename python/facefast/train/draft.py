@@ -42,13 +42,17 @@ class Draft:
     """The table inside `detector` that holds each view's styles."""
     mirrored: bool = True
     """Whether each view also runs as its mirror image."""
+    calibration: Mapping[str, float] | None = None
+    """One to keep, in place of a fitted one."""
+    earlier_sets: Sequence[Mapping[str, Any]] = ()
+    """What the model that training started from was trained on."""
 
     def pack(self, calibration: Mapping[str, float] = IDENTITY) -> bytes:
         header = {
             "kind": self.recipe.kind,
             "detector": {**self.detector, "calibration": calibration},
             "recipe": self.recipe.model_dump(),
-            "trained_on": self.corpus.summary,
+            "trained_on": [*self.earlier_sets, *self.corpus.summary],
         }
         return pack_model(header, self.arrays)
 
@@ -68,12 +72,15 @@ class Draft:
         if shapes is not None:
             self.arrays["shapes"] = shapes
 
+        return self.pack(self.calibration or self._calibration(model))
+
+    def _calibration(self, model: Model) -> dict[str, float]:
         judged = [
             np.column_stack([found[:, 4], voc.match(found[:, :4], photo)])
-            for photo, found in corpus.search_held_out("calibrating", model)
+            for photo, found in self.corpus.search_held_out("calibrating", model)
         ]
         scores, outcomes = np.concatenate([np.zeros((0, 2)), *judged]).T
         counted = outcomes != voc.IGNORED
         calibration = fit_calibration(scores[counted], outcomes[counted] == voc.TRUE)
         calibration["intercept"] -= math.log(self.recipe.false_weight)
-        return self.pack(calibration)
+        return calibration

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
 
@@ -53,6 +53,9 @@ class Merging(Section):
 
 
 class BaseRecipe(Section):
+    posed: ClassVar[bool] = True
+    """Whether the model learns only from faces whose yaw is known."""
+
     kind: str
     description: str = ""
     seed: Annotated[int, Field(ge=0)] = 0

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from facefast.datasets import DatasetError
 from facefast.files import check_free, write_atomically
+from facefast.models.container import with_variants
 from facefast.train.acf.recipe import AcfRecipe
 from facefast.train.acf.run import train_acf
 from facefast.train.adapting import without_empty_views
@@ -16,6 +17,7 @@ from facefast.train.cdpm.recipe import CdpmRecipe
 from facefast.train.cdpm.run import train_cdpm
 from facefast.train.corpus import Corpus
 from facefast.train.draft import read_style
+from facefast.train.funnel.recipe import FunnelRecipe
 from facefast.train.funnel.run import train_funnel
 from facefast.train.landmarks.recipe import LandmarkRecipe
 from facefast.train.landmarks.run import train_landmarks
@@ -46,7 +48,7 @@ def train(
     """
     settings, output = read_recipe(recipe, changes), Path(output)
     check_free(output, overwrite)
-    corpus = Corpus(settings.data, Path(data), progress, scheduler)
+    corpus = Corpus(settings.data, Path(data), progress, scheduler, settings.posed)
     output.parent.mkdir(parents=True, exist_ok=True)
     folder = Path(checkpoints) if checkpoints else output.with_name("checkpoints")
     folder.mkdir(parents=True, exist_ok=True)
@@ -66,5 +68,8 @@ def build(recipe: AnyRecipe, corpus: Corpus, checkpoints: Path) -> bytes:
     elif isinstance(recipe, CdpmRecipe):
         draft = train_cdpm(without_empty_views(recipe, corpus), corpus, checkpoints)
     else:
-        draft = train_funnel(recipe, corpus, checkpoints)
+        drafting = train_funnel(recipe, corpus, checkpoints)
+        others = {name: cast("FunnelRecipe", read_recipe(name)) for name in recipe.variants}
+        variants = {name: drafting(own).finish(styles) for name, own in others.items()}
+        return with_variants(drafting(recipe).finish(styles), variants)
     return draft.finish(styles)

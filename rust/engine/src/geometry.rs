@@ -42,6 +42,16 @@ impl Rect {
         w.max(0.0) * h.max(0.0)
     }
 
+    /// The smallest box around both.
+    pub fn joined(&self, other: &Self) -> Self {
+        Self {
+            x0: self.x0.min(other.x0),
+            y0: self.y0.min(other.y0),
+            x1: self.x1.max(other.x1),
+            y1: self.y1.max(other.y1),
+        }
+    }
+
     /// Intersection over union, the Jaccard index.
     pub fn iou(&self, other: &Self) -> f32 {
         let shared = self.intersection(other);

@@ -1,5 +1,5 @@
 //! The detection engine. A picture passes through [`image`], [`pyramid`], [`features`], [`cascade`],
-//! [`merge`] and [`refine`]. [`detector`] composes those stages for each kind of model, [`model`]
+//! [`merge`] and [`refine`]. [`detector`] composes those stages for each kind of model, [`net`] runs their nets, [`model`]
 //! reads their files, and [`train`] holds the inner loops of training.
 
 pub mod cascade;
@@ -11,6 +11,7 @@ pub mod geometry;
 pub mod image;
 pub mod merge;
 pub mod model;
+pub mod net;
 pub mod profile;
 pub mod pyramid;
 pub mod refine;

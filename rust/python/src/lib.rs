@@ -8,6 +8,7 @@ mod fitter;
 mod model;
 mod train;
 
+use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 
 pyo3::create_exception!(
@@ -23,17 +24,36 @@ fn instruction_sets() -> Vec<&'static str> {
     facefast_engine::simd::Isa::available().map(facefast_engine::simd::Isa::name).collect()
 }
 
+/// The indices of the boxes that greedy suppression keeps, the best first.
+#[pyfunction]
+fn distinct(
+    boxes: PyReadonlyArray2<f32>,
+    scores: Vec<f32>,
+    groups: Vec<i64>,
+    inside: f32,
+) -> PyResult<Vec<usize>> {
+    let rects = convert::rects(&boxes)?;
+    if [scores.len(), groups.len()] != [rects.len(); 2] {
+        return Err(pyo3::exceptions::PyValueError::new_err(
+            "expected a score and a group for each box",
+        ));
+    }
+    Ok(facefast_engine::merge::distinct(&rects, &scores, &groups, inside))
+}
+
 #[pymodule]
 mod _native {
+    use facefast_engine::train::crops::Sample;
+
     #[pymodule_export]
     use super::{
-        ModelError,
+        ModelError, distinct,
         fitter::Fitter,
         instruction_sets,
-        model::Model,
+        model::{Model, variant},
         train::acf::{Booster, Features, false_windows, tree_outputs},
         train::cdpm::{false_placements, place_face, solve_svm},
-        train::funnel::{are_negatives, crops, guesses, net_outputs},
+        train::funnel::{are_negatives, cells, crops, guesses, net_outputs, tiles},
         train::landmarks::{probe_levels, regression_tree},
     };
 
@@ -43,6 +63,12 @@ mod _native {
     const CROP_MEAN: u8 = facefast_engine::refine::crop::MEAN;
     #[pymodule_export]
     const CROP_DEVIATION: f32 = facefast_engine::refine::crop::DEVIATION;
+    #[pymodule_export]
+    const CROP_FIELDS: [&str; Sample::FIELDS.len()] = Sample::FIELDS;
+    #[pymodule_export]
+    const CELL: usize = facefast_engine::features::cells::CELL;
+    #[pymodule_export]
+    const CELL_DEPTH: usize = facefast_engine::features::cells::DEPTH;
     #[pymodule_export]
     const FUNNEL_VIEWS: usize = facefast_engine::detector::funnel::VIEWS;
     #[pymodule_export]

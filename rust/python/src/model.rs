@@ -2,21 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use facefast_engine::detector::{Detector, Face, Options, Points};
+use facefast_engine::detector::{Detector, Face, Kind, Options, Points};
 use facefast_engine::exec::Exec;
 use facefast_engine::model::ModelFile;
 use facefast_engine::profile;
 use facefast_engine::pyramid::SizeRange;
 use facefast_engine::refine::landmarks::POINTS;
+use numpy::PyReadonlyArray2;
+use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
+use pyo3::types::{PyBytes, PyDict};
 
-use crate::convert::{self, Array, Matrix, OrRaise, Pixels, array};
+use crate::convert::{self, Matrix, OrRaise, Pixels, array};
 use crate::fitter::Fitter;
 
-type Floats<'py> = Array<'py, f32>;
-type Columns<'py> =
-    (Floats<'py>, Floats<'py>, Floats<'py>, Floats<'py>, Floats<'py>, Array<'py, i32>, Floats<'py>);
+/// The file of one of the other models in a model file.
+#[pyfunction]
+pub fn variant(data: &[u8], name: &str) -> PyResult<Vec<u8>> {
+    ModelFile::parse(data).and_then(|file| file.variant(name)).or_raise()
+}
 
 #[pyclass(frozen, module = "facefast._native")]
 pub struct Model {
@@ -42,6 +46,11 @@ impl Model {
     }
 
     #[getter]
+    fn refines(&self) -> bool {
+        matches!(self.detector.kind, Kind::Funnel(_))
+    }
+
+    #[getter]
     fn parts(&self) -> usize {
         self.detector.part_count()
     }
@@ -56,14 +65,19 @@ impl Model {
         self.detector.style_names()
     }
 
-    /// The fields of `Faces`, in order.
-    #[pyo3(signature = (pixels, bgr, sizes, threshold, frontal_only, style, threads, isa = None, fitter = None, fit = true))]
+    /// The fields of `Faces`, by name: of the faces found, or of one for each of `boxes`.
+    #[pyo3(signature = (
+        pixels, *, boxes = None, bgr = false, min_size = None, max_size = None, threshold = 0.0,
+        frontal_only = false, style = None, threads = None, isa = None, fitter = None, fit = true
+    ))]
     #[allow(clippy::too_many_arguments)]
     fn detect<'py>(
         &self,
         pixels: Pixels<'py>,
+        boxes: Option<PyReadonlyArray2<f32>>,
         bgr: bool,
-        sizes: (f32, f32),
+        min_size: Option<f32>,
+        max_size: Option<f32>,
         threshold: f32,
         frontal_only: bool,
         style: Option<&str>,
@@ -71,11 +85,14 @@ impl Model {
         isa: Option<&str>,
         fitter: Option<&Fitter>,
         fit: bool,
-    ) -> PyResult<Columns<'py>> {
+    ) -> PyResult<Bound<'py, PyDict>> {
         let (py, image, exec) =
             (pixels.py(), convert::image(&pixels, bgr)?, convert::exec(threads, isa)?);
         let options = Options {
-            sizes: SizeRange { min: sizes.0, max: sizes.1 },
+            sizes: SizeRange {
+                min: min_size.unwrap_or(self.detector.min_size),
+                max: max_size.unwrap_or(f32::INFINITY),
+            },
             threshold,
             frontal_only,
             style,
@@ -85,25 +102,34 @@ impl Model {
                 Some(own) => Points::Mean(&own.engine),
             },
         };
-        let faces = py.detach(|| self.detector.detect(&image, &options, exec)).or_raise()?;
+        let boxes = boxes.as_ref().map(convert::rects).transpose()?;
+        let faces = py.detach(|| match &boxes {
+            None => self.detector.detect(&image, &options, exec),
+            Some(boxes) => self.detector.refine(&image, boxes, &options, exec),
+        });
+        let faces = faces.or_raise()?;
         let (count, points) =
             (faces.len(), fitter.map_or(self.detector.landmark_count(), |_| POINTS));
         let column = |value: fn(&Face) -> f32| array(py, &[count], faces.iter().map(value));
         let parts =
             faces.iter().flat_map(|face| &face.parts).flat_map(|&part| <[f32; 4]>::from(part));
-        Ok((
-            array(py, &[count, 4], faces.iter().flat_map(|face| <[f32; 4]>::from(face.rect))),
-            column(|face| face.score),
-            array(
-                py,
-                &[count, points, 2],
-                faces.iter().flat_map(|face| &face.landmarks).flatten().copied(),
-            ),
-            column(|face| face.yaw),
-            column(|face| face.roll),
-            array(py, &[count], faces.iter().map(|face| face.view as i32)),
-            array(py, &[count, self.parts(), 4], parts),
-        ))
+        let boxes = faces.iter().flat_map(|face| <[f32; 4]>::from(face.rect));
+        let landmarks = faces.iter().flat_map(|face| &face.landmarks).flatten().copied();
+        let views = faces.iter().map(|face| face.view as i32);
+        let fields = PyDict::new(py);
+        fields.set_item(intern!(py, "xyxy"), array(py, &[count, 4], boxes))?;
+        fields.set_item(intern!(py, "confidence"), column(|face| face.score))?;
+        fields.set_item(intern!(py, "landmarks"), array(py, &[count, points, 2], landmarks))?;
+        fields.set_item(intern!(py, "yaw"), column(|face| face.yaw))?;
+        fields.set_item(intern!(py, "roll"), column(|face| face.roll))?;
+        fields.set_item(intern!(py, "pitch"), column(|face| face.pitch.unwrap_or(f32::NAN)))?;
+        fields.set_item(
+            intern!(py, "occlusion"),
+            column(|face| face.occlusion.unwrap_or(f32::NAN)),
+        )?;
+        fields.set_item(intern!(py, "component"), array(py, &[count], views))?;
+        fields.set_item(intern!(py, "parts"), array(py, &[count, self.parts(), 4], parts))?;
+        Ok(fields)
     }
 
     /// The seconds that each stage of a search takes, on one thread.

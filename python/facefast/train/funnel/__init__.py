@@ -1,1 +1,1 @@
-"""Trains the default pipeline: a proposer, and then each net on what reaches it."""
+"""Trains the default pipeline: a proposer, and then each net on its guesses."""

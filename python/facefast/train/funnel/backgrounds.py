@@ -18,8 +18,8 @@ from facefast.train.rows import Rows
 # A guess is false if it overlaps no face more than this.
 _MAX_OVERLAP = 0.27
 
-# Each photo is searched as it is and turned, since a turned photo has other false guesses.
-_QUARTER_TURNS = (0, 2, 1)
+# Each photo is searched at two sizes and turned, since a turned photo has other false guesses.
+_QUARTER_TURNS = (0, 0, 2, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ def find_backgrounds(
     """
     photos = np.flatnonzero(~corpus.held_out)
     min_sizes = funnel.min_size * 2 ** rng.uniform(
-        -0.25, 0.25, (len(corpus.photos), len(_QUARTER_TURNS))
+        -0.4, 0.6, (len(corpus.photos), len(_QUARTER_TURNS))
     )
     most = 20 * count // len(photos) + 1
 

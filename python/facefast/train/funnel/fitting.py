@@ -1,103 +1,125 @@
-"""Trains one net in rounds, each on fresh crops, with a checkpoint after each."""
+"""Takes a net through its stages, in rounds on fresh samples, with a checkpoint after each."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
 import torch
+from torch import Tensor
+from tqdm import tqdm
 
-from facefast._native import Model
 from facefast.models.container import Arrays
-from facefast.train.checkpoints import save_checkpoint
+from facefast.train.checkpoints import checkpoint_path, save_checkpoint
 from facefast.train.corpus import Corpus
-from facefast.train.funnel.backgrounds import Backgrounds, find_backgrounds
 from facefast.train.funnel.descent import descend
-from facefast.train.funnel.network import Network
-from facefast.train.funnel.recipe import FunnelRecipe
-from facefast.train.funnel.samples import Samples, draw_samples
-from facefast.train.recipe import RecipeError
+from facefast.train.funnel.network import DenseNetwork, Network, device
+from facefast.train.funnel.recipe import Learned
+from facefast.train.funnel.starting import Origin
 
-_ROUND_BYTES = 1_400_000_000
+_ROUND_BYTES = 1_000_000_000
 _FEWEST_ROUNDS = 3
-_SMALLEST_FACE = 14
-_QUANTIZING_CROPS = 4000
+_WARMING_STEPS = 100
+_MEMORY = "memory."
 
 
-class NetTrainer:
-    """`funnel` makes the model to mine with: up to this net, or with it if given its arrays."""
+class Course(ABC):
+    """What one net is taught. `memory` is what it keeps from round to round beside the weights."""
+
+    name: str
+    network: Network | DenseNetwork
+    settings: Learned
+    sample_bytes: int
+    loss_names: tuple[str, ...]
 
     def __init__(
-        self,
-        corpus: Corpus,
-        recipe: FunnelRecipe,
-        index: int,
-        funnel: Callable[[Arrays | None], Model],
+        self, corpus: Corpus, checkpoints: Path, origin: Origin | None, *seed: int
     ) -> None:
-        self.corpus, self.recipe, self.index, self.funnel = corpus, recipe, index, funnel
-        self.net, faces = recipe.nets[index], corpus.faces
-        self.faces = faces[~corpus.held_out[faces.photo] & (faces.sizes[:, 1] >= _SMALLEST_FACE)]
-        with torch.random.fork_rng([]):
-            torch.manual_seed(recipe.seed)
-            self.network = Network(self.net)
-        by_memory = -(-self.net.samples * self.net.inputs // _ROUND_BYTES)
-        self.rounds = max(by_memory, _FEWEST_ROUNDS, self.net.phases)
+        self.corpus, self.checkpoints, self.origin, self.seed = corpus, checkpoints, origin, seed
+        self.memory: Arrays = {}
 
-    def _rng(self, *stage: int) -> np.random.Generator:
-        """Each stage has its own stream, so a resumed run draws what an unbroken one would."""
-        return np.random.default_rng([self.recipe.seed, 4, self.index, *stage])
+    @abstractmethod
+    def causes(self, stage: int) -> Any:
+        """All that the weights after a stage depend on, but for the photos."""
 
-    def fit(self, checkpoint: Path) -> Arrays:
-        """The net's arrays for the engine."""
-        net, rounds = self.net, self.rounds
-        first, pool = self._resume(checkpoint) if checkpoint.exists() else (0, self._mine(None))
-        count = max(net.samples // rounds, net.batch)
+    @abstractmethod
+    def restore(self, arrays: Arrays) -> None:
+        """Takes the weights of a saved model."""
+
+    def prepare(self, stage: int, phase: int, rng: np.random.Generator) -> None:  # noqa: B027
+        """Called before each phase of a stage."""
+
+    @abstractmethod
+    def losses(self, batches: int, rng: np.random.Generator) -> Iterator[Tensor]:
+        """Draws a round's samples, and gives each batch's losses under the latest weights."""
+
+    @abstractmethod
+    def quantized(self) -> Arrays:
+        """The engine's arrays for the latest weights."""
+
+    def rng(self, *place: int) -> np.random.Generator:
+        """Each round has its own stream, so a resumed run draws what an unbroken one would."""
+        return np.random.default_rng([*self.seed, *place])
+
+    def fit(self, stage: int | None = None) -> Arrays:
+        """The engine's arrays after a stage, by default the last. Finished work is read back."""
+        stage = min(len(self.settings.then) if stage is None else stage, len(self.settings.then))
+        if self.origin and stage < self.origin.stages:
+            return self.origin.arrays
+        self.network.to(device())
+        self._reach(stage)
+        return self.quantized()
+
+    def _reach(self, stage: int) -> None:
+        causes = [self.causes(stage), *([self.origin.checksum] if self.origin else [])]
+        path = checkpoint_path(self.checkpoints, self.name, self.corpus.fingerprint, *causes)
+        if path.exists():
+            return self._train(stage, self._resume(path), path)
+        if stage > (self.origin.stages if self.origin else 0):
+            self._reach(stage - 1)
+        elif self.origin:
+            self.restore(self.origin.arrays)
+        return self._train(stage, 0, path)
+
+    def _train(self, stage: int, first: int, path: Path) -> None:
+        """Runs a stage from its `first` round on."""
+        own, start = self.settings.stages[stage], time.monotonic()
+        by_memory = -(-own.samples * self.sample_bytes // _ROUND_BYTES)
+        rounds = max(by_memory, _FEWEST_ROUNDS, own.phases)
+        batches = -(-own.samples // (rounds * self.settings.batch))
+        rates = np.linspace(own.learning_rate, own.final_rate, rounds * batches, endpoint=False)
+        rates *= np.minimum(np.arange(1, len(rates) + 1) / min(_WARMING_STEPS, batches), 1)
         for round_ in range(first, rounds):
-            phase = round_ * net.phases // rounds
-            if round_ and phase > (round_ - 1) * net.phases // rounds:
-                pool = self._mine(self._quantized(pool), round_ + 1, 1) or pool
-            rng, span = self._rng(round_ + 1), (round_ / rounds, (round_ + 1) / rounds)
-            samples = self._draw(pool, count, net.smeared if phase else 0, rng)
-            with self.corpus.bar(f"training net {self.index}", count) as bar:
-                scores, losses = descend(self.network, samples, net, span, rng, bar.update)
-            pool.remember(samples.backgrounds, scores[len(samples.shapes) :])
-            del samples
-            self._save(checkpoint, round_ + 1, pool)
-            self.corpus.report(f"net {self.index}, round {round_ + 1} of {rounds}: {losses}")
-        return self._quantized(pool)
+            phase = round_ * own.phases // rounds
+            if phase > (round_ - 1) * own.phases // rounds:
+                self.prepare(stage, phase, self.rng(stage, round_, 1))
+            losses = self.losses(batches, self.rng(stage, round_))
+            steps = zip(rates.reshape(rounds, -1)[round_], losses, strict=True)
+            means = descend(self.network, self.corpus.shown(self.name, steps, batches))
+            self._save(path, done := round_ + 1)
+            left = (time.monotonic() - start) / (done - first) * (rounds - done)
+            named = (
+                f"{name} {mean:.4f}" for name, mean in zip(self.loss_names, means, strict=True)
+            )
+            self.corpus.report(
+                f"{self.name}, stage {stage + 1} of {len(self.settings.stages)}, round {done} of "
+                f"{rounds}, {tqdm.format_interval(left)} left; losses: {', '.join(named)}"
+            )
 
-    def _mine(self, own: Arrays | None, *stage: int) -> Backgrounds:
-        """The guesses that reach the net; or, with its `own` arrays, those that get past it."""
-        count = self.net.backgrounds if own is None else -(-self.net.backgrounds // 2)
-        pool = find_backgrounds(
-            self.corpus, self.funnel(own), count, own is not None, self._rng(*stage)
-        )
-        if own is None and not pool:
-            raise RecipeError(f"no false guess reaches net {self.index}: add more backgrounds")
-        self.corpus.report(f"net {self.index}: {len(pool)} false guesses")
-        return pool
+    def _save(self, path: Path, rounds: int) -> None:
+        state = {name: own.cpu().numpy() for name, own in self.network.state_dict().items()}
+        state |= {_MEMORY + name: array for name, array in self.memory.items()}
+        save_checkpoint(path, state | {"rounds": np.array([rounds])})
 
-    def _draw(
-        self, pool: Backgrounds, count: int, smeared: float, rng: np.random.Generator
-    ) -> Samples:
-        context = self.recipe.context
-        return draw_samples(self.corpus, self.faces, pool, self.net, context, count, smeared, rng)
-
-    def _quantized(self, pool: Backgrounds) -> Arrays:
-        samples = self._draw(pool, _QUANTIZING_CROPS, 0, self._rng(self.rounds + 1))
-        return self.network.quantized(samples.crops)
-
-    def _save(self, path: Path, rounds: int, pool: Backgrounds) -> None:
-        state = {name: t.contiguous().numpy() for name, t in self.network.state_dict().items()}
-        state |= {"rounds": np.array([rounds]), **vars(pool)}
-        save_checkpoint(path, state)
-
-    def _resume(self, path: Path) -> tuple[int, Backgrounds]:
+    def _resume(self, path: Path) -> int:
         saved = safetensors.numpy.load(path.read_bytes())
         names = self.network.state_dict()
         self.network.load_state_dict({name: torch.tensor(saved.pop(name)) for name in names})
         rounds = int(saved.pop("rounds")[0])
-        self.corpus.report(f"net {self.index}: resumed after round {rounds} from {path}")
-        return rounds, Backgrounds(**{name: array.copy() for name, array in saved.items()})
+        self.memory = {name.removeprefix(_MEMORY): array.copy() for name, array in saved.items()}
+        return rounds

@@ -1,65 +1,113 @@
-"""A net in floating point, and its conversion to the engine's integers."""
+"""The nets in floating point. `quantizing.py` turns them into the engine's integers."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from facefast._native import CROP_DEVIATION, CROP_MEAN
-from facefast.models.container import Arrays
-from facefast.train.funnel.recipe import Net
+from facefast._native import CELL_DEPTH, CROP_DEVIATION, CROP_MEAN
+from facefast.train.funnel.recipe import Layers, Net, Proposer
 
-# The usual size of each output, by which the head is multiplied so that all learn as fast: the
-# score, the centre, the log sizes, roll, yaw and the points.
-_OUTPUT_SCALES = torch.tensor([2.0] + [0.15] * 4 + [0.4, 0.7] + [0.15] * 10)
+# The usual size of each output, by which a head is multiplied so that all learn as fast. A net
+# gives the score, the centre, the log sizes, roll, yaw, the points, pitch and occlusion.
+_NET_SCALES = [2.0] + [0.15] * 4 + [0.4, 0.7] + [0.15] * 10 + [0.3, 1.0]
+# A proposer gives the first six, with the centre in units of its grid.
+_PROPOSER_SCALES = [2.0, 0.5, 0.5, 0.4, 0.4, 0.4]
+_RARE = -4.0
+
+
+def device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def tensor(values: NDArray[np.generic]) -> Tensor:
+    return torch.from_numpy(values).to(device())
+
+
+def inputs(values: NDArray[np.uint8]) -> Tensor:
+    """From the engine's bytes, by picture, row, column and channel."""
+    return tensor(values).float().sub_(CROP_MEAN).mul_(1 / CROP_DEVIATION).permute(0, 3, 1, 2)
+
+
+class Layer(nn.Module):
+    def __init__(self, depth: int, kernel: int, stride: int, channels: int, padded: bool) -> None:
+        super().__init__()
+        self.conv = nn.Conv2d(depth, channels, kernel, stride, padded * (kernel // 2), bias=False)
+        self.conv.weight.data = self.conv.weight.data.contiguous(memory_format=torch.channels_last)
+        self.norm = nn.BatchNorm2d(channels, momentum=0.02)
+
+    def forward(self, values: Tensor) -> Tensor:
+        filters = self.conv.weight
+        if values.shape[2:] != filters.shape[2:] or self.conv.padding != (0, 0):
+            return torch.relu_(self.norm(self.conv(values)))
+        # One pixel comes out, and a plain product is the quickest way to it.
+        rows, columns = (own.permute(0, 2, 3, 1).flatten(1) for own in (values, filters))
+        return torch.relu_(self.norm((rows @ columns.T)[:, None, None].permute(0, 3, 1, 2)))
+
+
+def _stack(depth: int, layers: Layers, padded: bool) -> list[Layer]:
+    depths = [depth] + [channels for _, _, channels in layers]
+    return [Layer(own, *layer, padded) for own, layer in zip(depths, layers, strict=False)]
 
 
 class Network(nn.Module):
-    def __init__(self, net: Net) -> None:
+    """Unpadded layers down to one pixel, and a linear head."""
+
+    scales: Tensor
+
+    def __init__(self, depth: int, layers: Layers, scales: Sequence[float]) -> None:
         super().__init__()
-        depths = [net.depth] + [channels for _, _, channels in net.layers]
-        self.side = net.side
-        self.convs = [
-            nn.Conv2d(depth, channels, kernel, stride, bias=False)
-            for depth, (kernel, stride, channels) in zip(depths, net.layers, strict=False)
-        ]
-        self.norms = [nn.BatchNorm2d(channels, momentum=0.02) for channels in depths[1:]]
-        pairs = zip(self.convs, self.norms, strict=True)
-        self.layers = nn.Sequential(*(nn.Sequential(*pair, nn.ReLU(True)) for pair in pairs))
-        self.head = nn.Linear(depths[-1], len(_OUTPUT_SCALES))
-        for conv in self.convs:
-            conv.weight.data = conv.weight.data.contiguous(memory_format=torch.channels_last)
+        self.layers = _stack(depth, layers, padded=False)
+        self.body = nn.Sequential(*self.layers)
+        self.head = nn.Linear(layers[-1][2], len(scales))
+        self.register_buffer("scales", torch.tensor(scales), persistent=False)
+        nn.init.zeros_(self.head.weight)
+        nn.init.zeros_(self.head.bias)
 
-    def inputs(self, crops: NDArray[np.uint8]) -> Tensor:
-        values = torch.from_numpy(crops).float().sub_(CROP_MEAN).mul_(1 / CROP_DEVIATION)
-        return values.view(len(crops), self.side, self.side, -1).permute(0, 3, 1, 2)
+    @classmethod
+    def of(cls, net: Net) -> Network:
+        return cls(net.depth, net.layers, _NET_SCALES)
 
-    def forward(self, crops: NDArray[np.uint8]) -> Tensor:
-        outputs: Tensor = self.head(self.layers(self.inputs(crops)).flatten(1))
-        return outputs * _OUTPUT_SCALES
+    def forward(self, values: Tensor) -> Tensor:
+        outputs: Tensor = self.head(self.body(values).flatten(1))
+        return outputs * self.scales
 
-    @torch.no_grad()
-    def quantized(self, crops: NDArray[np.uint8]) -> Arrays:
-        """The engine's arrays. Each channel's step is set by the values that `crops` give it."""
-        self.eval()
-        arrays, values = {}, self.inputs(crops)
-        # The size of one step of each input channel, and the step that stands for 0.
-        steps, zero = torch.tensor([1 / CROP_DEVIATION]), CROP_MEAN
-        for i, (conv, norm) in enumerate(zip(self.convs, self.norms, strict=True)):
-            values = self.layers[i](values)
-            folded = nn.utils.fuse_conv_bn_eval(conv, norm)
-            assert folded.bias is not None
-            weights = folded.weight.permute(0, 2, 3, 1) * steps
-            unit = weights.abs().amax(dim=(1, 2, 3)).clamp(min=1e-9) / 127
-            weights = (weights / unit[:, None, None, None]).round()
-            biases = (folded.bias / unit).round() - zero * weights.sum(dim=(1, 2, 3))
-            tops = values.amax(dim=(2, 3)).quantile(0.999, dim=0)
-            steps, zero = torch.maximum(tops / 127, unit), 0
-            arrays[f"{i}.weights"] = weights.to(torch.int8)
-            arrays[f"{i}.biases"] = biases.clamp(-(2**29), 2**29).to(torch.int32)
-            arrays[f"{i}.scales"] = unit / steps
-        head = torch.vstack([self.head.weight.T * steps[:, None], self.head.bias])
-        arrays["head"] = head * _OUTPUT_SCALES
-        return {name: array.contiguous().numpy() for name, array in arrays.items()}
+
+class DenseNetwork(nn.Module):
+    """Padded layers over a whole picture, a gate that scores every place, and a head that looks
+    at the surroundings of the few places that the gate lets through."""
+
+    def __init__(self, proposer: Proposer) -> None:
+        super().__init__()
+        self.layers = _stack(CELL_DEPTH, proposer.layers, padded=True)
+        self.body = nn.ModuleList(self.layers)
+        depth, self.window = proposer.layers[-1][2], proposer.head[0][0]
+        self.gate = nn.Linear(depth, 1)
+        self.head = Network(depth, proposer.head, _PROPOSER_SCALES)
+        nn.init.constant_(self.gate.bias, _RARE)
+
+    def forward(self, values: Tensor, inside: Tensor) -> Tensor:
+        """The features by picture, row, column and channel. Cells that are not `inside` a picture
+        count as padding."""
+        inside = inside[:, None].float()
+        values = values * inside
+        for layer in self.layers:
+            stride = layer.conv.stride[0]
+            inside = inside[..., ::stride, ::stride]
+            values = layer(values) * inside
+        return values.permute(0, 2, 3, 1)
+
+    def windows(self, features: Tensor, places: Tensor) -> Tensor:
+        """The head's input at places that are numbered through all pictures, row by row."""
+        _, height, width, depth = features.shape
+        pad, steps = self.window // 2, torch.arange(self.window, device=places.device)
+        padded = nn.functional.pad(features, (0, 0, pad, pad, pad, pad))
+        rows = places // width + places // (width * height) * 2 * pad
+        numbers = (rows[:, None, None] + steps[:, None]) * (width + 2 * pad) + steps
+        numbers = numbers + (places % width)[:, None, None]
+        taken = padded.reshape(-1, depth).index_select(0, numbers.flatten())
+        return taken.view(*numbers.shape, depth).permute(0, 3, 1, 2)

@@ -2,29 +2,74 @@
 
 from __future__ import annotations
 
+import math
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
-from facefast.train.acf.recipe import AcfRecipe, Cascade, Growing
-from facefast.train.recipe import Recipe, Section, Spread
+from facefast.train.recipe import DataPath, Recipe, Section, Spread
 
 _Strength = Annotated[float, Field(ge=0, le=2)]
 _Kernel = Annotated[int, Field(ge=1, le=8)]
 _Channels = Annotated[int, Field(ge=16, le=512, multiple_of=16)]
+Layers = Annotated[list[tuple[_Kernel, _Kernel, _Channels]], Field(min_length=1, max_length=16)]
 
 
-class Net(Section):
+class Stage(Section):
+    samples: PositiveInt
+    learning_rate: PositiveFloat = 0.015
+    final_rate: NonNegativeFloat = 0
+    phases: Annotated[int, Field(ge=1, le=100)] = 1
+    behind: NonNegativeInt | None = None
+
+
+class Learned(Stage):
+    """A net's first stage, and those that go on from it."""
+
+    then: list[Stage] = Field(default=[])
+    batch: Annotated[int, Field(ge=16, multiple_of=16)] = 256
+    shape_weight: PositiveFloat = 1
+
+    @property
+    def stages(self) -> list[Stage]:
+        return [self, *self.then]
+
+    def up_to(self, stage: int) -> dict[str, Any]:
+        """The settings that the weights after a stage depend on."""
+        return self.model_copy(update={"then": self.then[:stage]}).model_dump()
+
+
+class Proposer(Learned):
+    layers: Layers
+    head: Layers
+
+    @property
+    def stride(self) -> int:
+        return math.prod(stride for _, stride, _ in self.layers)
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if any(k % 2 == 0 or stride > k for k, stride, _ in [*self.layers, self.head[0]]):
+            raise ValueError("a proposer's kernels must be odd, and as wide as their strides")
+        if self.stride != 2 or any(kernel != 1 for kernel, _, _ in self.head[1:]):
+            raise ValueError("one layer must have a stride of 2, and the head end in kernels of 1")
+        return self
+
+
+class Net(Learned):
     side: Annotated[int, Field(ge=8, le=96, multiple_of=2)]
     color: bool = False
-    layers: list[tuple[_Kernel, _Kernel, _Channels]] = Field(min_length=1, max_length=16)
-    samples: PositiveInt
-    batch: Annotated[int, Field(ge=8)] = 256
-    learning_rate: PositiveFloat = 0.015
+    bulge: _Strength = 0
+    layers: Layers
     jitter: tuple[_Strength, _Strength] = (0.2, 1)
-    shape_weight: PositiveFloat = 1
-    phases: Annotated[int, Field(ge=1, le=100)] = 1
     smeared: Spread = 0
     backgrounds: PositiveInt = 500_000
 
@@ -48,9 +93,10 @@ class Net(Section):
         return self
 
 
-class Band(Cascade):
+class Band(Section):
     from_size: Annotated[float, Field(ge=0)] = 0
-    tilted: Cascade | None = None
+    gate: float = -4
+    threshold: float = -3
 
 
 class Suppression(Section):
@@ -71,24 +117,40 @@ class Look(Section):
 
 
 class FunnelRecipe(Recipe):
+    posed: ClassVar[bool] = False
+
     kind: Literal["funnel"] = "funnel"
-    proposer: Growing
+    start: DataPath | None = None
+    weights: dict[DataPath, PositiveFloat] = Field(default={})
+    proposer: Proposer
     context: Annotated[float, Field(ge=1, le=3)] = 1.5
     nets: list[Net] = Field(min_length=1, max_length=8)
     bands: list[Band] = Field(min_length=1, max_length=8)
     suppression: Suppression = Suppression()
     looks: list[Look] = Field(min_length=1, max_length=8)
+    variants: list[Literal["fast", "accurate"]] = Field(default=[])
+
+    def run_as(self, other: FunnelRecipe) -> Self:
+        """This recipe with the other's settings that cost no training."""
+        names = (
+            "description",
+            "min_size",
+            "false_weight",
+            "bands",
+            "suppression",
+            "looks",
+            "variants",
+        )
+        return self.model_copy(update={name: getattr(other, name) for name in names})
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        channels = self.proposer.channels
-        if {channels.color, channels.gradient} - {"gray", "none"}:
-            raise ValueError('the proposer\'s color and gradient must be "gray" or "none"')
         if any(look.net >= len(self.nets) for look in self.looks):
             raise ValueError("a look names a net that is not there; the first is 0")
+        if unknown := set(self.weights) - set(self.data.faces):
+            raise ValueError(
+                f"weights names {', '.join(sorted(unknown))}, which data.faces does not"
+            )
         if any(a.from_size >= b.from_size for a, b in pairwise(self.bands)):
             raise ValueError("the bands must be in order of from_size")
         return self
-
-    def proposer_recipe(self) -> AcfRecipe:
-        return AcfRecipe(seed=self.seed, data=self.data, **dict(self.proposer))

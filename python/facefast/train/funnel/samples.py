@@ -9,20 +9,27 @@ from numpy.typing import NDArray
 
 from facefast._native import crops
 from facefast.datasets.photo import Floats
+from facefast.image import Pixels
 from facefast.train.corpus import Corpus
-from facefast.train.faces import FaceTable, rows_by_photo
+from facefast.train.faces import FaceTable
 from facefast.train.funnel.backgrounds import Backgrounds
-from facefast.train.funnel.recipe import Net
-from facefast.train.funnel.spoiling import spoil
+from facefast.train.funnel.cutting import (
+    Frames,
+    as_points,
+    cut,
+    draw_faces,
+    stretches,
+    upright_sizes,
+)
+from facefast.train.funnel.recipe import FunnelRecipe, Net
+from facefast.train.funnel.spoiling import Columns, Subjects, spoil
 
-Doubles = NDArray[np.float64]
-
-_FACE_SHARE = 0.42
+_FACE_SHARE = 0.48
 
 # At a jitter of 1, the standard deviations of a crop's shift in face heights, of the log of its
 # size, and of its roll in radians.
 _JITTER = np.array([0.1, 0.1, 0.16, 0.3])
-_BACKGROUND_JITTER = 0.45
+_BACKGROUND_JITTER = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +37,7 @@ class Samples:
     """The faces come first, and then the backgrounds."""
 
     crops: NDArray[np.uint8]
+    """By crop, row, column and channel."""
     shapes: Floats
     """For each face, the outputs after the score. What is not known is NaN."""
     backgrounds: NDArray[np.intp]
@@ -38,71 +46,65 @@ class Samples:
 
 def draw_samples(
     corpus: Corpus,
-    faces: FaceTable,
-    pool: Backgrounds,
+    recipe: FunnelRecipe,
     net: Net,
-    context: float,
+    pool: Backgrounds,
     count: int,
-    smeared: float,
     rng: np.random.Generator,
 ) -> Samples:
-    # Small faces are the most, but the least exactly labelled; profiles are few.
-    weights = (faces.sizes[:, 1].astype(np.float64) / 40).clip(0.3, 1.8) * (
-        1 + abs(faces.yaw) / 120
-    )
-    faces = faces[rng.choice(len(faces), round(count * _FACE_SHARE), p=weights / weights.sum())]
+    faces = draw_faces(corpus, recipe.weights, round(count * _FACE_SHARE), rng)
     drawn = pool.draw(count - len(faces), rng)
-
-    sizes = _upright_sizes(faces)
-    true = np.column_stack([faces.centers, sizes[:, 1], np.radians(faces.roll)])
+    own = np.column_stack([faces.centers, upright_sizes(faces)[:, 1], np.radians(faces.roll)])
+    true = np.vstack([own, pool.frames[drawn]])
     strength = np.append(
-        rng.uniform(min(net.jitter), max(net.jitter), len(faces)), [_BACKGROUND_JITTER] * len(drawn)
+        rng.uniform(*sorted(net.jitter), len(faces)), [_BACKGROUND_JITTER] * len(drawn)
     )
-    frames = _jittered(np.vstack([true, pool.frames[drawn]]), strength, rng)
-    mirrored = np.append(faces.mirrored, rng.random(len(drawn)) < 0.5)
-    stretch = np.exp(rng.uniform(-0.1, 0.1, count)) * np.where(mirrored, -1, 1)
-
-    spoils = spoil(frames, smeared, rng)
-    rows = np.column_stack([frames, stretch, spoils]).astype(np.float32)
-    photos = np.append(faces.photo, pool.photo[drawn])
-    order = np.argsort(photos, kind="stable")
-    pixels = np.empty((count, net.inputs), np.uint8)
-
-    def fill(run: tuple[int, slice]) -> None:
-        own = order[run[1]]
-        pixels[own] = crops(corpus.pixels(run[0]), rows[own], context, net.side, net.color)
-
-    list(corpus.map("cropping", fill, rows_by_photo(photos[order])))
-    shapes = _shapes(faces, sizes, frames[: len(faces)], stretch[: len(faces)])
-    return Samples(pixels, shapes, drawn)
-
-
-def _upright_sizes(faces: FaceTable) -> Doubles:
-    """The width and height of the tilted ellipse that a face's box bounds."""
-    lean = np.sin(np.radians(faces.roll.astype(np.float64).clip(-25, 25)))[:, None] ** 2
-    squares = faces.sizes**2
-    upright = (squares * (1 - lean) - squares[:, ::-1] * lean) / (1 - 2 * lean)
-    return np.asarray(np.sqrt(np.maximum(upright, 0.7 * squares)))
-
-
-def _jittered(frames: Doubles, strength: Doubles, rng: np.random.Generator) -> Doubles:
-    noise = rng.normal(size=frames.shape).clip(-2.5, 2.5) * _JITTER * strength[:, None]
-    centers = frames[:, :2] + frames[:, 2:3] * noise[:, :2]
-    return np.column_stack(
-        [centers, frames[:, 2] * np.exp(noise[:, 2]), frames[:, 3] + noise[:, 3]]
+    noise = rng.normal(size=true.shape).clip(-2.5, 2.5) * _JITTER * strength[:, None]
+    center, height = as_points(true), true[:, 2]
+    frames = Frames(
+        np.append(faces.photo, pool.photo[drawn]),
+        center + height * as_points(noise),
+        height * np.exp(noise[:, 2]),
+        true[:, 3] + noise[:, 3],
+        stretches(np.append(faces.mirrored, rng.random(len(drawn)) < 0.5), rng),
     )
+    bare = np.append(~(faces.occlusion > 0), rng.random(len(drawn)) < 0.7)
+    place, share = frames.inward(center) / recipe.context, height / frames.unit / recipe.context
+    spoils = spoil(Subjects(center, height, place, share, bare), net.side, net.smeared, rng)
+    inputs = np.empty((count, net.inputs), np.uint8)
+
+    def keep(numbers: NDArray[np.intp], pixels: Pixels, rows: Floats) -> None:
+        inputs[numbers] = crops(pixels, rows, net.side, net.color, net.bulge)
+
+    cut(corpus, frames, recipe.context, spoils, keep)
+    shapes = _shapes(faces, frames[: len(faces)], _covered(spoils, place, share)[: len(faces)])
+    return Samples(inputs.reshape(count, net.side, net.side, -1), shapes, drawn)
 
 
-def _shapes(faces: FaceTable, sizes: Doubles, frames: Doubles, stretch: Doubles) -> Floats:
-    """Centre, log sizes, roll, yaw and points, as they appear in each crop."""
-    x, y, height, roll = frames.T
-    side = np.sign(stretch)
-    # The box's centre and then its points, as complex numbers.
+def _covered(spoils: Columns, place: NDArray[np.complex128], share: NDArray[np.float64]) -> Floats:
+    """1 where a drawn cover reaches well into the face, 0 where there is none, and else NaN."""
+    gaps = [
+        abs(spoils["cover_x"] - place.real) - spoils["cover_width"] / 2,
+        abs(spoils["cover_y"] - place.imag) - spoils["cover_height"] / 2,
+    ]
+    deep = np.maximum(*gaps) < 0.05 * share
+    return np.select([spoils["cover_width"] == 0, deep], [0, 1], np.nan).astype(np.float32)
+
+
+def _shapes(faces: FaceTable, frames: Frames, covered: Floats) -> Floats:
+    """Centre, log sizes, roll, yaw, points, pitch and occlusion, as they appear in each crop."""
     offsets = np.pad(faces.shape, ((0, 0), (1, 0), (0, 0))) * faces.sizes[:, None]
-    centers = faces.centers @ np.array([1, 1j]) - (x + 1j * y)
-    places = centers[:, None] + offsets[..., 0] * side[:, None] + 1j * offsets[..., 1]
-    places *= (np.exp(-1j * roll) / height)[:, None]
-    points = np.stack([places.real / stretch[:, None], places.imag], axis=2).reshape(len(faces), -1)
-    logs = np.log([sizes[:, 0] / abs(stretch) / height, sizes[:, 1] / height]).T
-    angles = [side * (np.radians(faces.roll) - roll), np.radians(faces.yaw)]
-    return np.column_stack([points[:, :2], logs, *angles, points[:, 2:]]).astype(np.float32)
+    offsets[faces.mirrored, :, 0] *= -1
+    places = frames.inward(as_points(faces.centers[:, None] + offsets).T).T
+    points = np.stack([places.real, places.imag], axis=2).reshape(len(faces), -1)
+    seen = frames.seen(upright_sizes(faces), np.radians(faces.roll.astype(np.float64)))
+    occlusion = np.where(covered == 0, faces.occlusion.clip(0, 1), covered)
+    columns = [
+        points[:, :2],
+        seen,
+        np.radians(faces.yaw),
+        points[:, 2:],
+        np.radians(faces.pitch),
+        occlusion,
+    ]
+    return np.column_stack(columns).astype(np.float32)

@@ -1,52 +1,126 @@
-"""How each training crop is made worse: cut off, blurred, darkened, noisy or partly hidden."""
+"""How each training crop is made worse: cut off, blurred, badly lit, noisy or partly hidden.
+
+Faces and backgrounds are spoiled alike, so that spoiling tells a net nothing.
+"""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+Doubles = NDArray[np.float64]
+Columns = dict[str, Doubles]
 
-def spoil(
-    frames: NDArray[np.float64], smeared: float, rng: np.random.Generator
-) -> NDArray[np.float64]:
-    """The columns that follow a crop's frame and stretch in the engine's `train::crops`.
 
-    Faces and backgrounds are spoiled alike, so that spoiling tells a net nothing. The share
-    `smeared` lose nearly all detail, as faces far away or far out of focus do.
-    """
-    n, height = len(frames), frames[:, 2]
+@dataclass(frozen=True, eq=False)
+class Subjects:
+    """The face that each crop is about, or what stands for one in a background. Points are
+    complex numbers."""
 
-    def sometimes(share: float, low: float, high: float, otherwise: float) -> NDArray[np.float64]:
+    center: NDArray[np.complex128]
+    height: Doubles
+    """These two are in the photo."""
+    place: NDArray[np.complex128]
+    share: Doubles
+    """The same two in the crop, from its centre and in units of its side."""
+    bare: NDArray[np.bool_]
+    """Whether nothing covers it yet."""
+
+
+def hardship(pixels: Doubles) -> Doubles:
+    """The share of the harder changes that a face gets, by its height in the crop. The proposer
+    sees a large face at several sizes, and need not find a hard one at the smallest."""
+    return np.asarray(((pixels - 10) / 10).clip(0.15, 1))
+
+
+def spoil(subjects: Subjects, side: int, smeared: float, rng: np.random.Generator) -> Columns:
+    """The engine's `CROP_FIELDS` that do not place the crop. The share `smeared` lose nearly all
+    detail, as faces far out of focus do."""
+    spoiled = rng.random(len(subjects.share)) < hardship(subjects.share * side)
+    return {
+        **_borders(subjects, spoiled, rng),
+        **_blur(subjects, side, smeared, rng),
+        **_light(subjects, rng),
+        **_covers(subjects, spoiled, rng),
+        "seed": rng.integers(1 << 24, size=len(subjects.height)).astype(np.float64),
+    }
+
+
+def _borders(subjects: Subjects, spoiled: NDArray[np.bool_], rng: np.random.Generator) -> Columns:
+    """The picture's border cuts one side deeply, or lies close on all four."""
+    n = len(subjects.height)
+    close = rng.uniform(0.3, 0.7, (n, 1)) + rng.normal(0, 0.05, (n, 4))
+    reach = np.where(rng.random((n, 1)) < 0.04, close * [0.85, 1, 0.85, 1], 1e3)
+    cut = np.flatnonzero(rng.random(n) < 0.07)
+    reach[cut, rng.integers(4, size=len(cut))] = rng.uniform(0.08, 0.55, len(cut))
+    reach[~spoiled] = 1e3
+    center = np.column_stack([subjects.center.real, subjects.center.imag] * 2)
+    bounds = center + reach * [-1, -1, 1, 1] * subjects.height[:, None]
+    return dict(zip(("left", "top", "right", "bottom"), bounds.T, strict=True))
+
+
+def _blur(subjects: Subjects, side: int, smeared: float, rng: np.random.Generator) -> Columns:
+    """Only a face with detail to lose is made coarser, to no less than about 10 px."""
+    n, pixels = len(subjects.height), subjects.share * side
+    detailed = (subjects.height > 24) & subjects.bare
+    coarse = (pixels / 9) ** rng.uniform(0.3, 1, n)
+    coarseness = np.where(detailed & (rng.random(n) < 0.008 * pixels), coarse, 1)
+    blur = np.where(detailed & (rng.random(n) < 0.1), rng.uniform(0.3, 3, n), 0)
+    blur = np.where(detailed & (rng.random(n) < smeared), 2 ** rng.uniform(0, 3, n), blur)
+    slight = np.where(rng.random(n) < 0.4, rng.uniform(-0.25, 0.25, n), 0)
+    return {"coarseness": coarseness, "blur": blur * (pixels / 32) ** 2 + slight}
+
+
+def _light(subjects: Subjects, rng: np.random.Generator) -> Columns:
+    n = len(subjects.height)
+
+    def sometimes(share: float, low: float, high: float, otherwise: float) -> Doubles:
         return np.where(rng.random(n) < share, rng.uniform(low, high, n), otherwise)
 
-    # The picture's border cuts one side deeply, or lies close on all four.
-    reach = np.where(rng.random((n, 1)) < 0.03, rng.uniform(0.3, 0.65, (n, 4)), 1e3)
-    cut = np.flatnonzero(rng.random(n) < 0.07)
-    reach[cut, rng.integers(4, size=len(cut))] = rng.uniform(0.1, 0.55, len(cut))
-    bounds = np.tile(frames[:, :2], 2) + reach * [-1, -1, 1, 1] * height[:, None]
+    # A faded print keeps a part of its contrast, and often has no colour.
+    kept = sometimes(0.06, 0.12, 0.7, 1)
+    gain = kept * np.exp(rng.uniform(-0.35, 0.25, n) + sometimes(0.1, -2.5, 0, 0))
+    gains = gain * np.exp(rng.normal(0, [[0.06], [0.02], [0.06]], (3, n)))
+    colored = rng.random(n) > np.where(kept < 1, 0.5, 0.07)
+    # The edge of a shadow crosses the face, and takes a part of its height.
+    slope = np.exp(2j * np.pi * rng.random(n)) / (subjects.share * 2 ** rng.uniform(-4.5, 0, n))
+    edge = subjects.place + subjects.share * rng.normal(0, 0.15, n) * slope / abs(slope)
+    return {
+        **dict(zip(("red", "green", "blue"), gains, strict=True)),
+        "curve": rng.uniform(-0.6, 0.6, n),
+        "saturation": colored * rng.uniform(0.6, 1.35, n),
+        "haze": (1 - kept) * rng.uniform(60, 210, n),
+        "noise": sometimes(0.3, 0, 8, 0) * gain**0.7,
+        "shadow_x": slope.real,
+        "shadow_y": slope.imag,
+        "shadow_offset": 0.5 - (edge * slope.conj()).real,
+        "shadow_depth": sometimes(0.08, 0.35, 0.9, 0),
+    }
 
-    # Only a face with detail to lose is made coarser.
-    coarseness = np.where(height > 30, sometimes(0.12, 1.5, 3.2, 1), 1)
-    blur = np.where(height > 30, sometimes(0.12, 0.3, 3, 0), 0) + sometimes(0.4, -0.25, 0.25, 0)
-    gain = np.exp(rng.uniform(-0.4, 0.25, n) + sometimes(0.1, -1.5, 0, 0))
-    curve, noise = rng.uniform(-0.7, 0.7, n), sometimes(0.4, 0, 9, 0) * np.sqrt(gain)
-    balance = np.exp(rng.normal(0, [0.07, 0.025, 0.07], (n, 3)))
-    saturation = sometimes(0.87, 0.5, 1.4, 0)
-    tone = [gain, curve, noise, balance, saturation]
 
-    # Something covers a side, the mouth as a mask does, or the eyes as dark glasses do.
+def _covers(subjects: Subjects, spoiled: NDArray[np.bool_], rng: np.random.Generator) -> Columns:
+    """Something covers a side, the mouth as a mask does, or the eyes as dark glasses do."""
+    n = len(subjects.height)
     angle, kind = rng.uniform(0, 2 * np.pi, n), rng.random((n, 1))
-    beside = np.column_stack([np.cos(angle), np.sin(angle)]) * rng.uniform(0.25, 0.6, (n, 1))
+    beside = np.column_stack([np.cos(angle), np.sin(angle)]) * rng.uniform(0.25, 0.55, (n, 1))
     covers = np.select(
-        [kind < 0.1, kind < 0.125, kind < 0.135],
+        [kind < 0.09, kind < 0.14, kind < 0.15],
         [
-            np.hstack([beside, rng.uniform(0.25, 0.9, (n, 2))]),
-            rng.normal([0, 0.33, 0.8, 0.5], 0.04, (n, 4)),
+            np.hstack([beside, rng.uniform(0.3, 0.9, (n, 2))]),
+            rng.normal([0, 0.28, 0.88, 0.56], [0.03, 0.04, 0.1, 0.05], (n, 4)),
             rng.normal([0, -0.1, 0.75, 0.22], 0.03, (n, 4)),
         ],
     )
-    covers[height < 28] = 0
-    seeds = rng.integers(1 << 24, size=n)
-    if smeared:
-        blur = np.where(rng.random(n) < smeared, 2 ** rng.uniform(0, 3, n), blur)
-    return np.column_stack([bounds, coarseness, blur, *tone, covers, seeds])
+    x, y, width, height = (
+        covers.T * subjects.share * (spoiled & subjects.bare & (subjects.height >= 24))
+    )
+    return {
+        "cover_x": subjects.place.real + x,
+        "cover_y": subjects.place.imag + y,
+        "cover_width": width,
+        "cover_height": height,
+        "cover_roll": rng.normal(0, np.where(kind[:, 0] < 0.09, 0.6, 0.1)),
+        "cover_plain": rng.uniform(np.where(kind[:, 0] < 0.09, -2, 0.4), 1.2).clip(0, 1),
+    }

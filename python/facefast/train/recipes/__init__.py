@@ -29,6 +29,8 @@ _KINDS: dict[str, type[AnyRecipe]] = {
     "landmarks": LandmarkRecipe,
 }
 
+_OF_ITS_DATA = ("data", "styles", "weights", "variants")
+
 
 def read_recipe(
     recipe: str | os.PathLike[str], changes: Mapping[str, Any] | None = None
@@ -44,8 +46,8 @@ def read_recipe(
         checked = kind.model_validate(settings)
     except ValidationError as error:
         raise RecipeError(f"{path}: {explain(error)}") from None
-    if isinstance(checked, AcfRecipe | FunnelRecipe):
-        feature_settings(checked if isinstance(checked, AcfRecipe) else checked.proposer_recipe())
+    if isinstance(checked, AcfRecipe):
+        feature_settings(checked)
     return checked
 
 
@@ -63,13 +65,15 @@ def _with_base(path: Path) -> dict[str, Any]:
         return settings
     if str(base) not in SHIPPED:
         raise RecipeError(f"{path}: base must be a shipped recipe ({', '.join(SHIPPED)})")
-    return _changed(_with_base(SHIPPED[base]), settings)
+    inherited = _with_base(SHIPPED[base])
+    inherited.pop("variants", None)
+    return _changed(inherited, settings)
 
 
 def _changed(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     if isinstance(own.get("data"), dict) and "faces" in own["data"]:
         # The base's paths mean nothing in another data folder.
-        base = {key: value for key, value in base.items() if key not in ("data", "styles")}
+        base = {key: value for key, value in base.items() if key not in _OF_ITS_DATA}
     return dict(merged(base, own))
 
 

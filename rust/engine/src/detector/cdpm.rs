@@ -110,7 +110,15 @@ impl Cdpm {
             let component = &self.components[view];
             let ComponentSpec { yaw, shape, .. } = &component.spec;
             let parts = component.part_boxes(window, shifts);
-            Face { rect, score, view, landmarks: rect.place(shape), yaw: *yaw, roll: 0.0, parts }
+            Face {
+                rect,
+                score,
+                view,
+                landmarks: rect.place(shape),
+                yaw: *yaw,
+                parts,
+                ..Face::default()
+            }
         };
         Ok(stage("merge", || self.merging.merge(&candidates)).into_iter().map(describe).collect())
     }

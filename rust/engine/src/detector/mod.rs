@@ -8,7 +8,7 @@ pub mod funnel;
 
 use serde::Deserialize;
 
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::exec::Exec;
 use crate::geometry::{Adjustment, Rect, Styles};
 use crate::image::{Image, MAX_SIDE};
@@ -67,7 +67,7 @@ pub enum Points<'a> {
     Fitted(&'a Fitter),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Face {
     pub rect: Rect,
     pub score: f32,
@@ -76,6 +76,9 @@ pub struct Face {
     pub landmarks: Vec<[f32; 2]>,
     pub yaw: f32,
     pub roll: f32,
+    pub pitch: Option<f32>,
+    /// The chance that the face is partly covered.
+    pub occlusion: Option<f32>,
     pub parts: Vec<Rect>,
 }
 
@@ -159,6 +162,45 @@ impl Detector {
 
     /// The faces, the best first, with confidences as their scores.
     pub fn detect(&self, image: &Image, options: &Options, exec: Exec) -> Result<Vec<Face>> {
+        let mut faces = self.search(image, options.sizes, options.frontal_only, exec)?;
+        faces.retain(|face| self.calibration.confidence(face.score) >= options.threshold);
+        self.finish(image, &mut faces, options, exec)?;
+        faces.retain(|face| face.rect.area() > 0.0);
+        Ok(faces)
+    }
+
+    /// A face for each box, in their order, from a funnel's nets alone. Of the options, only the
+    /// style and the points count.
+    pub fn refine(
+        &self,
+        image: &Image,
+        boxes: &[Rect],
+        options: &Options,
+        exec: Exec,
+    ) -> Result<Vec<Face>> {
+        let Kind::Funnel(funnel) = &self.kind else {
+            return Err(Error::Input(
+                "only a model of the default pipeline can refine boxes".into(),
+            ));
+        };
+        let sane = |rect: &Rect| {
+            <[f32; 4]>::from(*rect).iter().all(|at| at.abs() < 1e8)
+                && rect.width().min(rect.height()) > 0.0
+        };
+        ensure!(boxes.iter().all(sane), Input, "a box is empty or out of range");
+        let mut faces = funnel.refine(image, boxes, exec);
+        self.finish(image, &mut faces, options, exec)?;
+        Ok(faces)
+    }
+
+    /// Gives faces their confidences, their points, and clipped boxes in the style asked for.
+    fn finish(
+        &self,
+        image: &Image,
+        faces: &mut [Face],
+        options: &Options,
+        exec: Exec,
+    ) -> Result<()> {
         if let Some(style) = options.style {
             ensure!(
                 self.styles[0].0.contains_key(style),
@@ -166,11 +208,6 @@ impl Detector {
                 "the model has no style {style:?}"
             );
         }
-        let mut faces = self.search(image, options.sizes, options.frontal_only, exec)?;
-        for face in &mut faces {
-            face.score = self.calibration.confidence(face.score);
-        }
-        faces.retain(|face| face.score >= options.threshold);
         if let Points::Mean(fitter) | Points::Fitted(fitter) = options.points {
             exec.map(faces.iter_mut().collect(), |face| {
                 let (mean, fit) =
@@ -178,14 +215,14 @@ impl Detector {
                 face.landmarks = if fit { fitter.fit(image, mean) } else { mean }.to_vec();
             });
         }
-        faces.retain_mut(|face| {
+        for face in faces {
+            face.score = self.calibration.confidence(face.score);
             if let Some(style) = options.style {
                 face.rect = self.styles[face.view].0[style].apply(&face.rect);
             }
             face.rect = face.rect.clipped(image.width(), image.height());
-            face.rect.area() > 0.0
-        });
-        Ok(faces)
+        }
+        Ok(())
     }
 
     /// The mean shape of a face's view in its box (Orozco et al., section 4.6), or on its five

@@ -1,4 +1,6 @@
-//! What a window is described by: aggregate channels for the trees, and HOG for the filters.
+//! What a window is described by: aggregate channels for the trees, HOG for the filters, and
+//! standardised cells for a dense net.
 
+pub mod cells;
 pub mod channels;
 pub mod hog;

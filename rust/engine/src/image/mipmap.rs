@@ -29,21 +29,27 @@ impl Mipmap {
     }
 
     /// Calls `read` with the picture at each of `scales` times its size, which must be at least 4 x 4.
+    /// The edges repeat until the sides are a `multiple`.
     pub fn with_scales<R>(
         &self,
         scales: &[f64],
+        multiple: usize,
         exec: Exec,
         read: impl FnOnce(&[&Planes]) -> R,
     ) -> R {
         let full = self.full_size();
         let stored = |scale: f64| {
-            Some(self.at_least(scale)).filter(|(_, own)| own.total_cmp(&scale).is_eq())
+            let fits = |copy: &Planes| {
+                [copy.width(), copy.height()].iter().all(|n| n.is_multiple_of(multiple))
+            };
+            Some(self.at_least(scale))
+                .filter(|(copy, own)| own.total_cmp(&scale).is_eq() && fits(copy))
         };
         let (mut resamplers, mut resized) = (Vec::new(), Vec::new());
         for &scale in scales.iter().filter(|&&scale| stored(scale).is_none()) {
             let (source, own_scale) = self.at_least(scale);
-            let [width, height] =
-                [full.width(), full.height()].map(|n| (n as f64 * scale) as usize);
+            let [width, height] = [full.width(), full.height()]
+                .map(|n| ((n as f64 * scale) as usize).next_multiple_of(multiple));
             let axis = Axis::new(0.0, own_scale / scale);
             resamplers.push(Resampler::new(source, axis, axis, width));
             resized.push(Planes::new(width, height, full.count()));

@@ -13,6 +13,7 @@ pub use warp::{Patch, Warper};
 
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
+use crate::geometry::Rect;
 use crate::simd::{dispatch, prefetch};
 
 /// The most pixels in a picture, also after it is enlarged to find small faces.
@@ -82,6 +83,32 @@ impl<'a> Image<'a> {
                 u32::from_le_bytes([a, b, c, 0])
             };
         }
+    }
+
+    /// Calls `read` with a part that holds all of `region` that lies in the picture, and with its
+    /// top left corner. The part's edges lie on a `grid`, or on the picture's.
+    pub fn with_part<R>(
+        &self,
+        region: &Rect,
+        grid: usize,
+        read: impl FnOnce(&Image, [f32; 2]) -> R,
+    ) -> R {
+        let span = |low: f32, high: f32, length: usize| {
+            let start = (low as usize).min(length - 1) / grid * grid;
+            start..((high as usize).min(length).max(start) + 1).next_multiple_of(grid).min(length)
+        };
+        let (columns, rows) =
+            (span(region.x0, region.x1, self.width), span(region.y0, region.y1, self.height));
+        if 2 * columns.len() * rows.len() > self.width * self.height {
+            return read(self, [0.0; 2]);
+        }
+        let row = |y: usize| {
+            &self.pixels[(y * self.width + columns.start) * self.depth()..]
+                [..columns.len() * self.depth()]
+        };
+        let pixels = &rows.clone().map(row).collect::<Vec<_>>().concat();
+        let part = Image { pixels, width: columns.len(), height: rows.len(), layout: self.layout };
+        read(&part, [columns.start as f32, rows.start as f32])
     }
 
     /// Red, green and blue planes if `color`, and otherwise one grey plane.

@@ -125,6 +125,11 @@ impl Band<'_> {
         &mut self.data[((y - self.rows.start) * self.count + plane) * self.stride..][..self.stride]
     }
 
+    /// Each row, with all its planes.
+    pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut [u8]> {
+        self.data.chunks_exact_mut(self.count * self.stride).take(self.rows.len())
+    }
+
     /// Row `y` of each plane.
     #[inline(always)]
     pub fn planes_mut(&mut self, y: usize) -> impl Iterator<Item = &mut [u8]> {

@@ -2,7 +2,7 @@
 
 use super::Mipmap;
 use crate::geometry::{Affine, Rect};
-use crate::simd::{Isa, dispatch};
+use crate::simd::{Isa, at_least, at_most, dispatch};
 
 /// The pixels that are located, then fetched, then blended, each in a tight loop.
 const RUN: usize = 1024;
@@ -19,6 +19,8 @@ pub struct Warper {
     offsets: [u32; RUN + LANES],
     /// Across in the low byte, and down in the high one.
     fractions: [u16; RUN + LANES],
+    /// How far each column lies from the first, along each axis of the picture.
+    columns: [Vec<i32>; 2],
 }
 
 /// Where a patch lies.
@@ -30,11 +32,21 @@ pub struct Patch {
     pub blur: f32,
     /// Past these, and past the picture, the edge repeats.
     pub bounds: Rect,
+    /// Makes a square patch reach further by this share, with its middle as fine as before and its
+    /// rim coarser.
+    pub bulge: f32,
 }
 
 impl Patch {
     pub fn sharp(map: Affine) -> Self {
-        Self { map, blur: 1.0, bounds: Rect::EVERYWHERE }
+        Self { map, blur: 1.0, bounds: Rect::EVERYWHERE, bulge: 0.0 }
+    }
+
+    /// How far the bulge moves a place outward, in a square of `side` pixels.
+    #[inline(always)]
+    pub fn outward(&self, place: f32, side: usize) -> f32 {
+        let (half, scale) = (side as f32 / 2.0, self.bulge * 4.0 / (side * side) as f32);
+        scale * (place - half) * (place - half) * (place - half)
     }
 }
 
@@ -64,18 +76,12 @@ impl Line {
         Self { base: base as usize, start, across, down, low: low.max(0), high }
     }
 
-    /// The places of the pixels from column `x` of row `y` on.
+    /// How far pixel `i` of a row or a column lies from the first, at `step` a pixel.
     #[inline(always)]
-    fn lanes(self, x: i32, y: i32) -> [i32; LANES] {
-        let first = self
-            .start
-            .wrapping_add(x.wrapping_mul(self.across))
-            .wrapping_add(y.wrapping_mul(self.down));
-        let mut places = [0; LANES];
-        for (i, place) in (0..).zip(&mut places) {
-            *place = first.wrapping_add(i * self.across);
-        }
-        places
+    fn distance(patch: &Patch, width: usize, i: i32, step: i32) -> i32 {
+        let more = at_most(at_least(patch.outward(i as f32 + 0.5, width) * step as f32, -1e9), 1e9);
+        // SAFETY: the value fits. Unlike `as`, this is done in vectors.
+        i.wrapping_mul(step).wrapping_add(unsafe { more.to_int_unchecked() })
     }
 
     #[inline(always)]
@@ -90,6 +96,7 @@ impl Warper {
             offsets: [0; RUN + LANES],
             fractions: [0; RUN + LANES],
             pairs: [[0; RUN]; 2],
+            columns: Default::default(),
         })
     }
 
@@ -108,10 +115,18 @@ impl Warper {
         let pitch = source.stride() * source.count();
         let above = &source.from_row(vs.base)[plane * source.stride() + us.base..];
         let mut at = (0, 0);
-        dispatch!(isa, _simd => for out in out.chunks_mut(RUN) {
-            at = self.locate([us, vs], pitch as u32, width, at, out.len());
-            self.fetch(above, &above[pitch..], out.len());
-            self.blend(out);
+        dispatch!(isa, _simd => {
+            for (columns, line) in self.columns.iter_mut().zip([us, vs]) {
+                columns.resize(width + LANES, 0);
+                for (x, column) in (0..).zip(columns) {
+                    *column = Line::distance(patch, width, x, line.across);
+                }
+            }
+            for out in out.chunks_mut(RUN) {
+                at = self.locate(patch, [us, vs], pitch as u32, at, out.len());
+                self.fetch(above, &above[pitch..], out.len());
+                self.blend(out);
+            }
         });
     }
 
@@ -119,25 +134,30 @@ impl Warper {
     #[inline(always)]
     fn locate(
         &mut self,
+        patch: &Patch,
         [us, vs]: [Line; 2],
         pitch: u32,
-        width: usize,
         (mut x, mut y): (usize, i32),
         count: usize,
     ) -> (usize, i32) {
-        let mut done = 0;
+        let (mut done, width) = (0, self.columns[0].len() - LANES);
         while done < count {
             let length = (width - x).min(count - done);
-            let (mut u, mut v) = (us.lanes(x as i32, y), vs.lanes(x as i32, y));
+            let u = us.start.wrapping_add(Line::distance(patch, width, y, us.down));
+            let v = vs.start.wrapping_add(Line::distance(patch, width, y, vs.down));
+            let columns = self.columns[0][x..]
+                .as_chunks::<LANES>()
+                .0
+                .iter()
+                .zip(self.columns[1][x..].as_chunks::<LANES>().0);
             // Whole vectors: the next row overwrites the places past this one's end.
-            for first in (done..done + length).step_by(LANES) {
+            for (first, (right, lower)) in (done..done + length).step_by(LANES).zip(columns) {
                 let (mut offsets, mut fractions) = ([0; LANES], [0; LANES]);
                 for i in 0..LANES {
-                    let (across, down) = (us.clamp(u[i]), vs.clamp(v[i]));
+                    let (across, down) =
+                        (us.clamp(u.wrapping_add(right[i])), vs.clamp(v.wrapping_add(lower[i])));
                     offsets[i] = (down >> 16).wrapping_mul(pitch).wrapping_add(across >> 16);
                     fractions[i] = (across >> 8 & 0xff | down & 0xff00) as u16;
-                    u[i] = u[i].wrapping_add(us.across * LANES as i32);
-                    v[i] = v[i].wrapping_add(vs.across * LANES as i32);
                 }
                 self.offsets[first..][..LANES].copy_from_slice(&offsets);
                 self.fractions[first..][..LANES].copy_from_slice(&fractions);

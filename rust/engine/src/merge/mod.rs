@@ -1,9 +1,11 @@
 //! From many overlapping windows to one detection a face (Yang et al., section 4.2).
 
+mod greedy;
 mod neighbors;
 mod rerank;
 mod suppress;
 
+pub use greedy::distinct;
 pub use rerank::Reranking;
 pub use suppress::Suppression;
 
@@ -11,6 +13,7 @@ use serde::Deserialize;
 
 use crate::error::{Result, ensure};
 use crate::geometry::Rect;
+use greedy::greedy;
 use neighbors::Neighbors;
 
 #[derive(Clone, Copy, Debug)]
@@ -61,21 +64,16 @@ impl MergeSpec {
 
     /// One detection for each cluster of candidates, the best first.
     pub fn merge(&self, candidates: &[Candidate]) -> Vec<Merged> {
-        let neighbors = Neighbors::new(&candidates.iter().map(|c| c.rect).collect::<Vec<_>>());
+        let rects: Vec<Rect> = candidates.iter().map(|c| c.rect).collect();
+        let neighbors = Neighbors::new(&rects);
         let scores = self.reranking.scores(candidates, &neighbors, self.overlap);
-        let mut order: Vec<usize> = (0..candidates.len()).collect();
-        order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-        let mut suppressed = vec![false; candidates.len()];
         let mut merged = Vec::new();
-        for best in order {
-            if suppressed[best] {
-                continue;
-            }
+        greedy(&rects, &neighbors, &scores, 0.0, |best, near| {
             let leader = &candidates[best];
             let (mut strongest, mut corners, mut total) = (best, [0.0; 4], 0.0);
-            neighbors.around(&leader.rect, 0.0, |i| {
+            near.retain(|&i| {
                 let other = &candidates[i];
-                if !suppressed[i] && leader.rect.iou(&other.rect) > self.overlap {
+                if leader.rect.iou(&other.rect) > self.overlap {
                     let weight = f64::from(other.normalized) + 1e-6;
                     for (sum, corner) in corners.iter_mut().zip(<[f32; 4]>::from(other.rect)) {
                         *sum += weight * f64::from(corner);
@@ -85,14 +83,14 @@ impl MergeSpec {
                         strongest = i;
                     }
                 }
-                suppressed[i] |= leader.rect.iom(&other.rect) > self.suppression;
+                leader.rect.iom(&other.rect) > self.suppression
             });
             let rect = match self.method {
                 Method::GreedyNms => leader.rect,
                 Method::Combination => corners.map(|sum| (sum / total) as f32).into(),
             };
             merged.push(Merged { rect, score: scores[best], strongest });
-        }
+        });
         merged
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::Neighbors;
+use super::{Neighbors, greedy};
 use crate::error::{Result, ensure};
 use crate::geometry::Rect;
 use crate::refine::guess::Guess;
@@ -33,33 +33,24 @@ impl Suppression {
     /// The guesses that stay, the best first.
     pub fn apply(&self, guesses: &[Guess]) -> Vec<Guess> {
         let rects: Vec<Rect> = guesses.iter().map(Guess::rect).collect();
-        let mut order: Vec<usize> = (0..guesses.len()).collect();
-        order.sort_by(|&a, &b| guesses[b].score.total_cmp(&guesses[a].score));
-        let neighbors = Neighbors::new(&rects);
-        let (mut gone, mut kept) = (vec![false; guesses.len()], Vec::new());
+        let scores: Vec<f32> = guesses.iter().map(|guess| guess.score).collect();
+        let mut kept = Vec::new();
         let least = if self.inside < 1.0 { 0.0 } else { self.overlap };
-        for best in order {
-            if std::mem::replace(&mut gone[best], true) {
-                continue;
-            }
+        greedy(&rects, &Neighbors::new(&rects), &scores, least, |best, near| {
             let (mut mean, mut total) = (guesses[best], 1.0);
-            neighbors.around(&rects[best], least, |i| {
-                if gone[i] {
-                    return;
-                }
+            near.retain(|&i| {
                 let overlap = rects[best].iou(&rects[i]);
-                gone[i] =
-                    overlap > self.overlap || rects[best].iom(&rects[i]).min(1.0) > self.inside;
                 let alike =
                     overlap > self.overlap.max(0.5) && (guesses[i].roll - mean.roll).abs() < 0.4;
-                if alike && self.softness > 0.0 {
+                if alike && i != best && self.softness > 0.0 {
                     let weight = ((guesses[i].score - mean.score) / self.softness).exp();
                     total += weight;
                     mean = mean.toward(&guesses[i], weight / total);
                 }
+                overlap > self.overlap || rects[best].iom(&rects[i]).min(1.0) > self.inside
             });
             kept.push(mean);
-        }
+        });
         kept
     }
 }

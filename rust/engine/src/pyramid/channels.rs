@@ -120,7 +120,7 @@ impl<'a> ChannelPyramid<'a> {
         let color = spec.channels.needs_color();
         let mipmap = stage("planes", || Mipmap::new(image.to_planes(color, exec), exec));
         let compute = |pictures: &[&Planes]| Computed::of_each(spec, pictures, exec);
-        let computed = stage("channels", || mipmap.with_scales(&computed_scales, exec, compute));
+        let computed = stage("channels", || mipmap.with_scales(&computed_scales, 1, exec, compute));
         Ok(Self { mipmap, spec, computed, levels })
     }
 

@@ -3,6 +3,9 @@
 //! A pixel is a grey level and, for a net that sees colour, two tints that treat red and blue
 //! alike. So channel order cannot matter.
 
+use serde::Deserialize;
+
+use crate::error::{Result, ensure};
 use crate::image::{Image, Mipmap, Patch, Warper};
 use crate::simd::{Isa, at_least, at_most, dispatch};
 
@@ -14,6 +17,51 @@ pub const DEVIATION: f32 = 20.0;
 const VARIANCE_FLOOR: f32 = 30.0;
 const MEAN_FLOOR: f32 = 24.0;
 
+pub const MAX_SIDE: usize = 96;
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CropSpec {
+    /// The width and height in pixels.
+    pub side: usize,
+    /// Whether a pixel has three values, or one.
+    pub color: bool,
+    /// As a [`Patch`]'s.
+    pub bulge: f32,
+}
+
+impl CropSpec {
+    pub fn check(&self) -> Result<()> {
+        ensure!(
+            (4..=MAX_SIDE).contains(&self.side)
+                && self.side.is_multiple_of(2)
+                && (0.0..=2.0).contains(&self.bulge),
+            Model,
+            "a crop's side must be even, from 4 to {MAX_SIDE}, and its bulge from 0 to 2"
+        );
+        Ok(())
+    }
+
+    pub fn depth(&self) -> usize {
+        if self.color { 3 } else { 1 }
+    }
+}
+
+/// What tints are multiplied by where the mean grey is `mean`.
+#[inline(always)]
+pub fn tint_gain(mean: f32) -> f32 {
+    72.0 / (mean + MEAN_FLOOR)
+}
+
+/// The two tints of a colour in the low three bytes, at a `gain` in 1024ths.
+#[inline(always)]
+pub fn tints(color: u32, gain: i32) -> [u32; 2] {
+    let [r, g, b] = [0, 8, 16].map(|shift| (color >> shift & 255) as i32);
+    let level =
+        |tint: i32| ((tint * gain + (i32::from(MEAN) << 10) + 512) >> 10).clamp(0, 127) as u32;
+    [level((r - b).abs()), level(2 * g - r - b)]
+}
+
 pub struct Crop {
     /// An even number.
     pub side: usize,
@@ -21,19 +69,21 @@ pub struct Crop {
     /// Colour changes slowly, so one pixel of the picture does for 2 x 2 of the crop. Each is in
     /// the low three bytes. Empty for a net that sees no colour.
     pub colors: Vec<u32>,
+    bulge: f32,
     warper: Box<Warper>,
 }
 
 impl Crop {
-    pub fn new(side: usize, color: bool) -> Self {
+    pub fn new(&CropSpec { side, color, bulge }: &CropSpec) -> Self {
         let colors = vec![0; if color { side * side / 4 } else { 0 }];
-        Self { side, gray: vec![0; side * side], colors, warper: Warper::new() }
+        Self { side, gray: vec![0; side * side], colors, bulge, warper: Warper::new() }
     }
 
     /// `gray` is the grey copy of `image`.
-    pub fn read(&mut self, isa: Isa, (image, gray): (&Image, &Mipmap), patch: &Patch) {
-        self.warper.read(isa, (gray, 0), patch, self.side, &mut self.gray);
-        dispatch!(isa, _simd => sample_colors(image, *patch, self.side / 2, &mut self.colors));
+    pub fn read(&mut self, isa: Isa, (image, gray): (&Image, &Mipmap), patch: Patch) {
+        let patch = Patch { bulge: self.bulge, ..patch };
+        self.warper.read(isa, (gray, 0), &patch, self.side, &mut self.gray);
+        dispatch!(isa, _simd => sample_colors(image, patch, self.side / 2, &mut self.colors));
     }
 
     /// Writes the net's input, in 7 bits, standardised by the middle, where the face is. This
@@ -41,17 +91,14 @@ impl Crop {
     pub fn standardize(&mut self, isa: Isa, input: &mut [u8]) {
         dispatch!(isa, _simd => {
             let (mean, variance) = self.moments();
-            let level = |gain: f32, zero: f32| {
-                let [gain, offset] = [gain, f32::from(MEAN) + 0.5 - zero * gain].map(|v| (v * 1024.0) as i32);
-                move |value: i32| ((value * gain + offset) >> 10).clamp(0, 127) as u32
-            };
-            let (gray, tint) = (level(DEVIATION / (variance + VARIANCE_FLOOR).sqrt(), mean), level(72.0 / (mean + MEAN_FLOOR), 0.0));
+            let gain = DEVIATION / (variance + VARIANCE_FLOOR).sqrt();
+            let [gain, offset, tint] = [gain, f32::from(MEAN) + 0.5 - mean * gain, tint_gain(mean)].map(|v| (v * 1024.0) as i32);
             for value in &mut self.gray {
-                *value = gray((*value).into()) as u8;
+                *value = ((i32::from(*value) * gain + offset) >> 10).clamp(0, 127) as u8;
             }
             for color in &mut self.colors {
-                let [r, g, b] = [0, 8, 16].map(|shift| (*color >> shift & 255) as i32);
-                *color = tint((r - b).abs()) << 8 | tint(2 * g - r - b) << 16;
+                let [first, second] = tints(*color, tint);
+                *color = first << 8 | second << 16;
             }
         });
         if self.colors.is_empty() {
@@ -89,7 +136,8 @@ impl Crop {
 
 /// The nearest pixel to the middle of each 2 x 2, in rows of `side`.
 #[inline(always)]
-fn sample_colors(image: &Image, Patch { map, bounds, .. }: Patch, side: usize, out: &mut [u32]) {
+fn sample_colors(image: &Image, patch: Patch, side: usize, out: &mut [u32]) {
+    let Patch { map, bounds, .. } = patch;
     let limits = |low: f32, high: f32, length: usize| {
         let last = high.min(length as f32 - 1.0).max(0.0);
         [low.max(0.0).min(last), last]
@@ -101,11 +149,11 @@ fn sample_colors(image: &Image, Patch { map, bounds, .. }: Patch, side: usize, o
         // This is `i / side`, in a form that vectorises.
         let y = (i * inverse) >> 20;
         let x = i - y * side as i32;
+        let (x, y) = ((2 * x + 1) as f32, (2 * y + 1) as f32);
+        let (x, y) = (x + patch.outward(x, 2 * side), y + patch.outward(y, 2 * side));
         let place = |axis: usize| {
             let [low, high] = limits[axis];
-            let at = map.origin[axis]
-                + (2 * x + 1) as f32 * map.across[axis]
-                + (2 * y + 1) as f32 * map.down[axis];
+            let at = map.origin[axis] + x * map.across[axis] + y * map.down[axis];
             // SAFETY: the value is from `low` to `high`, which lie within a side's length.
             unsafe { at_most(at_least(at, low), high).to_int_unchecked::<i32>() as u32 }
         };

@@ -3,8 +3,9 @@
 use super::landmarks::shape::MIRRORED_POINTS;
 use crate::geometry::{Affine, Rect};
 
-/// The score, the centre, the logs of width and height, roll, yaw, and five points.
-pub const OUTPUTS: usize = 17;
+/// The score, the centre, the logs of width and height, roll, yaw, five points, pitch and
+/// occlusion.
+pub const OUTPUTS: usize = 19;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Guess {
@@ -14,11 +15,27 @@ pub struct Guess {
     /// In radians.
     pub roll: f32,
     pub yaw: f32,
+    pub pitch: f32,
+    /// The log-odds that the face is partly covered.
+    pub occlusion: f32,
     pub points: [[f32; 2]; 5],
     pub score: f32,
 }
 
 impl Guess {
+    pub fn upright(rect: &Rect) -> Self {
+        Self {
+            center: rect.center().into(),
+            size: [rect.width(), rect.height()],
+            ..Self::default()
+        }
+    }
+
+    pub fn moved(&self, [dx, dy]: [f32; 2]) -> Self {
+        let moved = |[x, y]: [f32; 2]| [x + dx, y + dy];
+        Self { center: moved(self.center), points: self.points.map(moved), ..*self }
+    }
+
     /// The box of an ellipse of the face's size and roll.
     pub fn rect(&self) -> Rect {
         if self.roll == 0.0 {
@@ -42,8 +59,8 @@ impl Guess {
     /// The guess that a net's `outputs` describe, for a crop in this one's frame.
     pub fn corrected(&self, outputs: [f32; OUTPUTS], mirrored: bool) -> Self {
         let (frame, side) = (self.frame(mirrored), if mirrored { -1.0 } else { 1.0 });
-        let [score, rest @ ..] = outputs;
-        let [x, y, width, height, roll, yaw, points @ ..] =
+        let [score, rest @ .., occlusion] = outputs;
+        let [x, y, width, height, roll, yaw, points @ .., pitch] =
             rest.map(|value| value.clamp(-2.0, 2.0));
         let point = |i: usize| {
             frame.apply(points.as_chunks().0[if mirrored { MIRRORED_POINTS[i] } else { i }])
@@ -53,6 +70,8 @@ impl Guess {
             size: [width, height].map(|log| (self.size[1] * log.exp()).clamp(1.0, 1e6)),
             roll: self.roll + side * roll,
             yaw: side * yaw,
+            pitch,
+            occlusion,
             points: std::array::from_fn(point),
             score,
         }
@@ -67,6 +86,8 @@ impl Guess {
             size: pair(self.size, other.size),
             roll: mix(self.roll, other.roll),
             yaw: mix(self.yaw, other.yaw),
+            pitch: mix(self.pitch, other.pitch),
+            occlusion: mix(self.occlusion, other.occlusion),
             points: std::array::from_fn(|i| pair(self.points[i], other.points[i])),
             score: self.score,
         }

@@ -4,4 +4,4 @@
 pub mod crop;
 pub mod guess;
 pub mod landmarks;
-pub mod net;
+pub mod looks;

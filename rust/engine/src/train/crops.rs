@@ -1,106 +1,124 @@
-//! A net's training inputs: the crops that detection takes, spoiled as real photos are.
+//! The pixels that nets learn from: the crops that detection takes, spoiled as real photos are.
 
 use fastrand::Rng;
 
+use super::tone::Tone;
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::geometry::Affine;
 use crate::image::{Image, Mipmap, Patch};
-use crate::refine::crop::Crop;
-use crate::refine::net::MAX_SIDE;
-use crate::simd::Isa;
+use crate::refine::crop::{Crop, CropSpec};
+use crate::simd::{Isa, at_least, at_most, dispatch};
 
-/// The numbers that describe a crop, in the order in which [`crops`] takes them apart.
-pub const CROP_FIELDS: usize = 23;
+/// Declares a struct of numbers that can be read from a row, and the row's names.
+macro_rules! row {
+    ($(#[$doc:meta])* $name:ident { $($(#[$own:meta])* $field:ident),* $(,)? }) => {
+        $(#[$doc])*
+        pub struct $name { $($(#[$own])* pub $field: f32),* }
 
-/// A square of `side` pixels and `context` face heights for each row of `samples`.
+        impl $name {
+            pub const FIELDS: [&str; [$(stringify!($field)),*].len()] = [$(stringify!($field)),*];
+
+            pub fn from_row(&[$($field),*]: &[f32; Self::FIELDS.len()]) -> Self {
+                Self { $($field),* }
+            }
+        }
+    };
+}
+
+row! {
+    /// Where a crop lies, and what is done to it. Places in the crop count from its centre, in
+    /// units of its side.
+    Sample {
+        x, y,
+        /// The crop's side in the picture, but for its bulge.
+        extent,
+        roll,
+        /// Widens the crop; a negative value mirrors it too.
+        stretch,
+        /// Where the picture seems to end.
+        left, top, right, bottom,
+        /// As a patch's `blur`.
+        coarseness,
+        /// A variance in square pixels; a negative one sharpens.
+        blur,
+        /// As in [`Tone`].
+        red, green, blue, curve, saturation, haze, noise,
+        /// A shadow takes its `depth` of the light where `x * shadow_x + y * shadow_y +
+        /// shadow_offset` is 1 or more, and none where that is 0 or less.
+        shadow_x, shadow_y, shadow_offset, shadow_depth,
+        /// A rounded box is covered by another part of the picture, which is mixed with a `plain`
+        /// share of one colour.
+        cover_x, cover_y, cover_width, cover_height, cover_roll, cover_plain,
+        seed,
+    }
+}
+
+/// Calls `take` with the spoiled crop of each sample.
 pub fn crops(
     image: &Image,
-    samples: &[[f32; CROP_FIELDS]],
-    context: f32,
-    side: usize,
-    color: bool,
-) -> Result<Vec<u8>> {
-    ensure!(
-        (4..=MAX_SIDE).contains(&side) && side.is_multiple_of(2),
-        Input,
-        "a net's side must be even, from 4 to {MAX_SIDE}"
-    );
+    samples: &[[f32; Sample::FIELDS.len()]],
+    spec: &CropSpec,
+    mut take: impl FnMut(&mut Crop),
+) -> Result<()> {
+    spec.check()?;
     ensure!(samples.as_flattened().iter().all(|v| v.abs() <= 1e8), Input, "a crop is out of range");
     let exec = Exec::serial();
     let picture = (image, &Mipmap::new(image.to_planes(false, exec), exec));
-    let mut crop = Crop::new(side, color);
-    let length = side * side * if color { 3 } else { 1 };
-    let mut inputs = vec![0; samples.len() * length];
-    for (sample, input) in samples.iter().zip(inputs.chunks_exact_mut(length)) {
-        let &[x, y, height, roll, stretch, x0, y0, x1, y1, ref rest @ ..] = sample;
-        let &[coarseness, blur, gain, curve, noise, r, g, b, saturation, ref rest @ ..] = rest;
-        let &[cover @ .., seed] = rest;
-        let mut rng = Rng::with_seed(seed as u64);
-        let map = Affine::turned([x, y], height, roll, stretch).square(context, side);
-        crop.read(
-            exec.isa,
-            picture,
-            &Patch { map, blur: coarseness, bounds: [x0, y0, x1, y1].into() },
-        );
-        if cover[2] > 0.0 {
-            let piece = random_piece(exec.isa, picture, map.step(), &crop, &mut rng);
-            hide(&mut crop, &piece, cover.map(|length| length / context * side as f32), &mut rng);
+    let (mut crop, mut piece) = (Crop::new(spec), Crop::new(spec));
+    for own in samples.iter().map(Sample::from_row) {
+        let mut rng = Rng::with_seed(own.seed as u64);
+        let map = Affine::turned([own.x, own.y], own.extent, own.roll, own.stretch)
+            .square(1.0, spec.side);
+        let bounds = [own.left, own.top, own.right, own.bottom].into();
+        crop.read(exec.isa, picture, Patch { blur: own.coarseness, bounds, ..Patch::sharp(map) });
+        if own.cover_width > 0.0 {
+            read_anywhere(exec.isa, picture, map.step(), &mut piece, &mut rng);
+            cover(&mut crop, &piece, &own, &mut rng);
         }
-        soften(&mut crop.gray, side, blur);
-        expose(&mut crop.gray, gain, curve, noise, &mut rng);
-        recolor(&mut crop.colors, [r, g, b].map(|own| own * gain), saturation);
-        crop.standardize(exec.isa, input);
+        dispatch!(exec.isa, _simd => {
+            soften(&mut crop.gray, spec.side, own.blur);
+            expose(&mut crop, &own, &mut rng);
+        });
+        take(&mut crop);
     }
-    Ok(inputs)
+    Ok(())
 }
 
 /// Some other part of the picture, more enlarged than a crop with this `step`.
-fn random_piece(
-    isa: Isa,
-    picture: (&Image, &Mipmap),
-    step: f32,
-    like: &Crop,
-    rng: &mut Rng,
-) -> Crop {
+fn read_anywhere(isa: Isa, picture: (&Image, &Mipmap), step: f32, piece: &mut Crop, rng: &mut Rng) {
     let origin = [picture.0.width(), picture.0.height()].map(|length| rng.f32() * length as f32);
     let map = Affine::turned(origin, step * rng.f32(), 6.3 * rng.f32(), 1.0);
-    let mut piece = Crop::new(like.side, !like.colors.is_empty());
-    piece.read(isa, picture, &Patch::sharp(map));
-    piece
+    piece.read(isa, picture, Patch::sharp(map));
 }
 
-/// Covers a rounded box with `piece`. The box's centre counts from the crop's.
-fn hide(crop: &mut Crop, piece: &Crop, [cx, cy, width, height]: [f32; 4], rng: &mut Rng) {
-    let ((sin, cos), middle) = ((0.7 * (rng.f32() - 0.5)).sin_cos(), crop.side as f32 / 2.0);
-    for (y, x) in (0..piece.side).flat_map(|y| (0..piece.side).map(move |x| (y, x))) {
-        let (dx, dy, i) = (x as f32 - middle - cx, y as f32 - middle - cy, y * crop.side + x);
-        let (u, v) = ((dx * cos + dy * sin) * 2.0 / width, (dy * cos - dx * sin) * 2.0 / height);
-        if u.powi(4) + v.powi(4) < 1.0 {
-            crop.gray[i] = piece.gray[i];
-            let block = y / 2 * (crop.side / 2) + x / 2;
+fn cover(crop: &mut Crop, piece: &Crop, own: &Sample, rng: &mut Rng) {
+    let (side, (sin, cos)) = (crop.side, own.cover_roll.sin_cos());
+    // Masks are mostly pale or dark, and seldom of a strong colour.
+    let (level, spread) = (255.0 * rng.f32().sqrt(), 160.0 * rng.f32().powi(2));
+    let [r, g, b] = [(); 3].map(|()| (level + spread * (rng.f32() - 0.5)).clamp(0.0, 255.0));
+    let mix = |value: u8, plain: f32| {
+        (f32::from(value) + own.cover_plain * (plain - f32::from(value))) as u8
+    };
+    for (y, x) in (0..side).flat_map(|y| (0..side).map(move |x| (y, x))) {
+        let [dx, dy] = [(x, own.cover_x), (y, own.cover_y)]
+            .map(|(at, middle)| (at as f32 + 0.5) / side as f32 - 0.5 - middle);
+        let u = (dx * cos + dy * sin) * 2.0 / own.cover_width;
+        let v = (dy * cos - dx * sin) * 2.0 / own.cover_height;
+        if u.abs().powi(3) + v.abs().powi(3) < 1.0 {
+            crop.gray[y * side + x] = mix(piece.gray[y * side + x], (r + 2.0 * g + b) / 4.0);
+            let block = y / 2 * (side / 2) + x / 2;
             if let Some(color) = crop.colors.get_mut(block).filter(|_| x % 2 + y % 2 == 0) {
-                *color = piece.colors[block];
+                let bytes = piece.colors[block].to_le_bytes();
+                *color =
+                    u32::from_le_bytes([mix(bytes[0], r), mix(bytes[1], g), mix(bytes[2], b), 0]);
             }
         }
     }
 }
 
-/// Multiplies each channel by its gain, and then each one's distance from green by `saturation`.
-fn recolor(colors: &mut [u32], gains: [f32; 3], saturation: f32) {
-    let (gains, saturation) = (
-        gains.map(|gain| (gain.clamp(0.0, 4.0) * 256.0) as i32),
-        (saturation.clamp(0.0, 4.0) * 256.0) as i32,
-    );
-    for color in colors {
-        let lit = [0, 1, 2].map(|i| ((i32::from(color.to_le_bytes()[i]) * gains[i]) >> 8).min(255));
-        let [r, g, b] = lit
-            .map(|own| (lit[1] + (((own - lit[1]) * saturation + 128) >> 8)).clamp(0, 255) as u8);
-        *color = u32::from_le_bytes([r, g, b, 0]);
-    }
-}
-
 /// Blurs with a variance of `blur` square pixels, or sharpens if that is negative.
+#[inline(always)]
 fn soften(crop: &mut [u8], side: usize, blur: f32) {
     let passes = (blur.abs() * 2.0).ceil().min(16.0);
     let weight = (blur / passes * 32.0).clamp(-16.0, 16.0) as i16;
@@ -121,17 +139,36 @@ fn soften(crop: &mut [u8], side: usize, blur: f32) {
     }
 }
 
-/// Multiplies by `gain`, bends the mid-tones by `curve`, and adds up to `noise` grey levels.
-fn expose(crop: &mut [u8], gain: f32, curve: f32, noise: f32, rng: &mut Rng) {
-    let level = |v: usize| {
-        (gain * v as f32 * (1.0 + curve * (1.0 - v as f32 / 255.0))).clamp(0.0, 255.0) as i16
-    };
-    let (table, noise): ([i16; 256], _) =
-        (std::array::from_fn(level), noise.clamp(0.0, 64.0) as i16);
-    let mut draws = vec![0; crop.len()];
-    rng.fill(&mut draws);
-    for (value, draw) in crop.iter_mut().zip(draws) {
-        *value = (table[usize::from(*value)] + ((i16::from(draw as i8) * noise + 64) >> 7))
-            .clamp(0, 255) as u8;
+#[inline(always)]
+fn expose(crop: &mut Crop, own: &Sample, rng: &mut Rng) {
+    let &Sample { red, green, blue, curve, saturation, haze, noise, .. } = own;
+    let tone = Tone { gains: [red, green, blue], curve, saturation, haze, noise };
+    let gray = Tone { gains: [(red + 2.0 * green + blue) / 4.0; 3], ..tone };
+    gray.apply(&mut [&mut crop.gray], &light(own, crop.side), rng);
+    if crop.colors.is_empty() {
+        return;
     }
+    let mut planes = [0, 8, 16]
+        .map(|shift| crop.colors.iter().map(|color| (color >> shift) as u8).collect::<Vec<_>>());
+    tone.apply(&mut planes.each_mut().map(Vec::as_mut_slice), &light(own, crop.side / 2), rng);
+    let [reds, greens, blues] = planes;
+    for (((color, r), g), b) in crop.colors.iter_mut().zip(reds).zip(greens).zip(blues) {
+        *color = u32::from_le_bytes([r, g, b, 0]);
+    }
+}
+
+/// The share of the light that reaches each pixel of a square.
+#[inline(always)]
+fn light(own: &Sample, side: usize) -> Vec<f32> {
+    let mut shares = vec![1.0; side * side];
+    if own.shadow_depth > 0.0 {
+        let place = |at: i32| (at as f32 + 0.5) / side as f32 - 0.5;
+        for (y, row) in (0..).zip(shares.chunks_exact_mut(side)) {
+            for (x, share) in (0..).zip(row) {
+                let inside = place(x) * own.shadow_x + place(y) * own.shadow_y + own.shadow_offset;
+                *share -= own.shadow_depth * at_most(at_least(inside, 0.0), 1.0);
+            }
+        }
+    }
+    shares
 }

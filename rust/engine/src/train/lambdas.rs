@@ -15,7 +15,7 @@ pub fn channel_means(spec: &FeatureSpec, image: &Image, scales: &[f64]) -> Optio
     let exec = Exec::serial();
     let mipmap = Mipmap::new(image.to_planes(spec.channels.needs_color(), exec), exec);
     let computed =
-        mipmap.with_scales(scales, exec, |pictures| Computed::of_each(spec, pictures, exec));
+        mipmap.with_scales(scales, 1, exec, |pictures| Computed::of_each(spec, pictures, exec));
     let means = |own: &Computed| {
         own.sets().iter().flat_map(|set| (0..set.count()).map(|plane| mean(set, plane))).collect()
     };

@@ -62,7 +62,7 @@ impl TryFrom<&[f32; SAMPLE_FIELDS]> for Sample {
             Input,
             "a sample is out of range"
         );
-        let tone = Tone { gains: [r, g, b], curve, saturation, noise };
+        let tone = Tone { gains: [r, g, b], curve, saturation, haze: 0.0, noise };
         let reach = [left, up, right, down];
         Ok(Self {
             center: [x, y],
@@ -111,7 +111,10 @@ fn render(spec: &FeatureSpec, mipmap: &Mipmap, sample: &Sample, exec: Exec, out:
     let origin = [0, 1].map(|i| sample.center[i] - before[0] * across[i] - before[1] * down[i]);
     let place = Patch { blur: sample.blur, ..Patch::sharp(Affine { origin, across, down }) };
     let mut patch = cut(mipmap, &place, (width, height), exec);
-    sample.tone.apply(&mut patch, &mut rng);
+    let light = vec![1.0; width];
+    for y in 0..height {
+        sample.tone.apply(&mut patch.whole().planes_mut(y).collect::<Vec<_>>(), &light, &mut rng);
+    }
 
     let corner = (f64::from(before[0] - half[0]), f64::from(before[1] - half[1]));
     let tile = Computed::of_each(spec, &[&patch], exec)[0].render(

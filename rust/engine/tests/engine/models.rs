@@ -11,6 +11,9 @@ use crate::support::{Picture, every_exec};
 
 fn read(name: &str) -> Vec<u8> {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../python/facefast/models");
+    if ["fast", "accurate"].contains(&name) {
+        return ModelFile::parse(&read("default")).unwrap().variant(name).unwrap();
+    }
     std::fs::read(format!("{folder}/{name}.safetensors")).unwrap()
 }
 

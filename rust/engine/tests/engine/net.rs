@@ -1,40 +1,153 @@
-use facefast_engine::refine::net::{Conv, Weights};
+use facefast_engine::exec::Exec;
+use facefast_engine::features::cells::{self, CELL, DEPTH};
+use facefast_engine::image::{Image, Layout};
+use facefast_engine::net::{Conv, Map, Weights};
 use facefast_engine::simd::Isa;
 use fastrand::Rng;
+
+use crate::support::{Picture, every_exec};
+
+/// The extremes are the values that could overflow; small weights give AVX2 its long runs.
+fn weights(kernel: usize, depth: usize, channels: usize, rng: &mut Rng) -> Weights {
+    let small = rng.bool();
+    let mut weight =
+        || if small { rng.i8(-20..=20) } else { [-128, 127, rng.i8(..)][rng.usize(..3)] };
+    Weights {
+        values: (0..channels * kernel * kernel * depth).map(|_| weight()).collect(),
+        kernel,
+        biases: (0..channels).map(|_| rng.i32(-9000..9000)).collect(),
+        scales: (0..channels).map(|_| rng.f32() / 300.0).collect(),
+    }
+}
+
+/// One channel's value for the patch that `value` gives by row, column and channel.
+fn by_definition(
+    weights: &Weights,
+    channel: usize,
+    value: impl Fn(usize, usize, usize) -> u8,
+) -> u8 {
+    let (kernel, patch) = (weights.kernel, weights.values.len() / weights.biases.len());
+    let depth = patch / kernel / kernel;
+    let product = |j: usize| {
+        i32::from(value(j / depth / kernel, j / depth % kernel, j % depth))
+            * i32::from(weights.values[channel * patch + j])
+    };
+    let sum = (0..patch).map(product).sum::<i32>() + weights.biases[channel];
+    (sum as f32 * weights.scales[channel]).round_ties_even().clamp(0.0, 127.0) as u8
+}
 
 #[test]
 fn convolution_follows_its_definition() {
     let mut rng = Rng::with_seed(1);
-    for (side, depth, kernel, stride, channels) in
-        [(24, 1, 4, 2, 16), (10, 3, 4, 3, 32), (9, 16, 3, 1, 48), (3, 64, 3, 1, 16)]
-    {
-        // The extremes are the values that could overflow.
-        let weights = Weights {
-            values: (0..channels * kernel * kernel * depth)
-                .map(|_| [-128, 127, rng.i8(..)][rng.usize(..3)])
-                .collect(),
-            kernel,
-            biases: (0..channels).map(|_| rng.i32(-9000..9000)).collect(),
-            scales: (0..channels).map(|_| rng.f32() / 600.0).collect(),
-        };
-        let input: Vec<u8> = (0..side * side * depth).map(|_| rng.u8(..200).min(127)).collect();
-        let (out, patch) = ((side - kernel) / stride + 1, kernel * kernel * depth);
-        let by_definition = |i: usize| {
-            let (y, x, channel) = (i / channels / out, i / channels % out, i % channels);
-            let product = |j: usize| {
-                let (dy, dx) = (j / depth / kernel, j / depth % kernel);
-                let value = input[((y * stride + dy) * side + x * stride + dx) * depth + j % depth];
-                i32::from(value) * i32::from(weights.values[channel * patch + j])
+    let shapes = [
+        (24, 1, 4, 2, 16),
+        (16, 3, 4, 3, 32),
+        (9, 16, 3, 1, 48),
+        (7, 64, 3, 1, 64),
+        (5, 32, 1, 1, 96),
+    ];
+    for (side, depth, kernel, stride, channels) in shapes {
+        // Kernels work on groups of patches, so every small count has a path of its own.
+        for count in 1..=20 {
+            let weights = weights(kernel, depth, channels, &mut rng);
+            let input: Vec<u8> = (0..side * side * depth).map(|_| rng.u8(..200).min(127)).collect();
+            let out = (side - kernel) / stride + 1;
+            let start = |i: usize| (i / out * side + i % out) * stride * depth;
+            let value = |i: usize| {
+                by_definition(&weights, i % channels, |y, x, c| {
+                    input[start(i / channels) + (y * side + x) * depth + c]
+                })
             };
-            let sum = (0..patch).map(product).sum::<i32>() + weights.biases[channel];
-            (sum as f32 * weights.scales[channel]).round_ties_even().clamp(0.0, 127.0) as u8
-        };
-        let expected: Vec<u8> = (0..out * out * channels).map(by_definition).collect();
-        assert!(expected.iter().any(|value| (1..127).contains(value)));
-        for isa in Isa::available() {
-            let mut output = vec![0; expected.len()];
-            Conv::new(&weights, (side, depth), stride).unwrap().run(isa, &input, &mut output);
-            assert!(output == expected, "{isa:?}, depth {depth}");
+            let expected: Vec<u8> = (0..count * channels).map(value).collect();
+            assert!(count < 9 || expected.iter().any(|value| (1..127).contains(value)));
+            let conv = Conv::new(&weights, depth, stride).unwrap();
+            let plan = conv.plan(side * depth, (0..out * out).map(start));
+            for isa in Isa::available() {
+                let mut output = vec![0; expected.len()];
+                conv.run(isa, &plan, &input, &mut output);
+                assert!(output == expected, "{isa:?}, depth {depth}, {count} patches");
+            }
         }
+    }
+}
+
+#[test]
+fn a_map_is_padded_with_its_outside_value() {
+    let (mut rng, sizes, depth) = (Rng::with_seed(2), [(1, 1), (7, 4), (90, 61)], 20);
+    let value = |i: usize, y: usize, at: usize| ((i * 31 + y * 17 + at * 7) % 128) as u8;
+    for (kernel, stride) in [(1, 1), (3, 2), (5, 1)] {
+        let (weights, border) = (weights(kernel, depth, 32, &mut rng), kernel / 2);
+        let conv = Conv::new(&weights, depth, stride).unwrap();
+        let expected = |i: usize, y: usize, at: usize| {
+            by_definition(&weights, at % 32, |dy, dx, c| {
+                let (y, x) = (
+                    (y * stride + dy).wrapping_sub(border),
+                    (at / 32 * stride + dx).wrapping_sub(border),
+                );
+                if x < sizes[i].0 && y < sizes[i].1 { value(i, y, x * depth + c) } else { 64 }
+            })
+        };
+        for exec in every_exec() {
+            let maps = Map::filled(&sizes, (depth, border, 64), exec, |i, rows, out| {
+                for (y, row) in rows.zip(out) {
+                    row.iter_mut().enumerate().for_each(|(at, own)| *own = value(i, y, at));
+                }
+            });
+            for (i, map) in Map::through(&maps, &conv, 2, exec).iter().enumerate() {
+                assert_eq!(
+                    (map.width, map.height),
+                    (sizes[i].0.div_ceil(stride), sizes[i].1.div_ceil(stride))
+                );
+                for y in (0..map.height).filter(|y| y % 10 == 0) {
+                    assert!(
+                        map.row(y)
+                            .iter()
+                            .copied()
+                            .eq((0..map.width * 32).map(|at| expected(i, y, at)))
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn cells_are_standardised_by_their_surroundings() {
+    let (mut rng, width, height) = (Rng::with_seed(3), 13, 9);
+    let mut pixels = Picture::discs(CELL * width, CELL * height, &mut rng).pixels;
+    pixels.truncate(CELL * CELL * width * height);
+    let gray = Image::new(&pixels, CELL * width, CELL * height, Layout::Gray)
+        .unwrap()
+        .to_planes(false, Exec::serial());
+    let level = |x: usize, y: usize, i: usize| {
+        f32::from(pixels[(CELL * y + i / CELL) * CELL * width + CELL * x + i % CELL])
+    };
+    let expected = |x: usize, y: usize| {
+        let near =
+            |at: usize, step: usize, length: usize| (at + step).saturating_sub(2).min(length - 1);
+        let around: Vec<f32> = (0..400)
+            .map(|i| level(near(x, i / 16 % 5, width), near(y, i / 80, height), i % 16))
+            .collect();
+        let mean = around.iter().sum::<f32>() / 400.0;
+        let spread = (around.iter().map(|own| (own - mean).powi(2)).sum::<f32>() / 400.0).sqrt()
+            + 1.5
+            + 0.03 * mean;
+        let tints = [30.0, 10.0].map(|tint| 64.0 + tint * 72.0 / (mean + 24.0));
+        let levels = (0..16).map(move |i| 64.0 + (level(x, y, i) - mean) * 25.0 / spread);
+        levels
+            .chain(tints)
+            .chain([7.0 * mean.sqrt(), 10.0 * spread.sqrt()])
+            .map(|own| own.clamp(0.0, 127.0))
+    };
+    for (isa, rows) in Isa::available().flat_map(|isa| [(isa, 0..height), (isa, 4..7)]) {
+        let mut out = vec![0; rows.len() * width * DEPTH];
+        let colors = |_, row: &mut [u32]| row.fill(u32::from_le_bytes([100, 90, 70, 255]));
+        cells::compute(isa, &gray, rows.clone(), colors, out.chunks_exact_mut(width * DEPTH));
+        let all =
+            rows.flat_map(|y| (0..width).map(move |x| (x, y))).flat_map(|(x, y)| expected(x, y));
+        assert!(
+            out.iter().zip(all).all(|(&own, exact)| (f32::from(own) - exact).abs() < 1.01),
+            "{isa:?}"
+        );
     }
 }

@@ -15,10 +15,14 @@ fn a_patch_is_the_picture_sampled_bilinearly() {
         let origin = [rng.f32() * 200.0 - 25.0, rng.f32() * 140.0 - 25.0];
         let map = Affine::turned(origin, 0.1 + 1.8 * rng.f32(), 6.3 * rng.f32(), -1.0);
         let bounds = if rng.bool() { [0.0, 0.0, 150.0, 90.0] } else { [20.0, 10.0, 100.0, 70.0] };
+        let bulge = if width == height { rng.f32() * f32::from(rng.u8(..2)) } else { 0.0 };
         let (patch, plane) =
-            (Patch { bounds: Rect::from(bounds), ..Patch::sharp(map) }, rng.usize(..3));
+            (Patch { bulge, bounds: Rect::from(bounds), ..Patch::sharp(map) }, rng.usize(..3));
         let expected = |i: usize| {
-            let place = map.apply([(i % width) as f32 + 0.5, (i / width) as f32 + 0.5]);
+            let place = map.apply([i % width, i / width].map(|at| {
+                let (at, half) = (at as f32 + 0.5, width as f32 / 2.0);
+                at + bulge * half * (at / half - 1.0).powi(3)
+            }));
             let [x, y] = [0, 1].map(|k| (place[k] - 0.5).clamp(bounds[k], bounds[k + 2] - 1.0));
             let at = |dx, dy: usize| {
                 f32::from(mipmap.full_size().row((y as usize + dy).min(89), plane)[x as usize + dx])

@@ -69,7 +69,7 @@ impl Acf {
         let describe = |Merged { rect, score, strongest }| {
             let view = candidates[strongest].view;
             let ViewSpec { yaw, roll, ref shape, .. } = self.scanner.views[view].spec;
-            Face { rect, score, view, landmarks: rect.place(shape), yaw, roll, parts: Vec::new() }
+            Face { rect, score, view, landmarks: rect.place(shape), yaw, roll, ..Face::default() }
         };
         Ok(stage("merge", || self.merging.merge(&candidates)).into_iter().map(describe).collect())
     }

@@ -3,24 +3,28 @@
 #[allow(clippy::wildcard_imports)]
 use std::arch::aarch64::*;
 
-use super::{BLOCK, Conv};
+use super::{BLOCK, Job};
 
 /// # Safety
 ///
 /// `input` must hold every step of every patch.
-pub unsafe fn run(conv: &Conv, input: &[u8], output: &mut [[u8; BLOCK]]) {
-    for (index, block) in conv.blocks.iter().enumerate() {
+pub unsafe fn run(job: Job, output: &mut [[u8; BLOCK]]) {
+    for (index, block) in job.blocks.iter().enumerate() {
         for (&patch, output) in
-            conv.patches.iter().zip(output[index..].iter_mut().step_by(conv.blocks.len()))
+            job.patches.iter().zip(output[index..].iter_mut().step_by(job.blocks.len()))
         {
             // SAFETY: NEON is part of aarch64, the caller vouches for four bytes at every step, and
             // the other loads and the store stay inside the arrays that they are given.
             unsafe {
                 // Two channels in each vector, and two lanes for each channel.
                 let mut sums = [vdupq_n_s32(0); 8];
-                for (line, &step) in block.lines.iter().zip(&conv.steps) {
-                    let four =
-                        input.as_ptr().add((patch + step) as usize).cast::<i32>().read_unaligned();
+                for (line, &step) in block.lines.iter().zip(job.steps) {
+                    let four = job
+                        .input
+                        .as_ptr()
+                        .add((patch + step) as usize)
+                        .cast::<i32>()
+                        .read_unaligned();
                     let values = vreinterpretq_s8_s32(vdupq_n_s32(four));
                     for i in 0..4 {
                         let weights = vld1q_s8(line.0.as_ptr().add(4 * i).cast());

@@ -1,12 +1,16 @@
 //! The model file: a safetensors container with one JSON header and a checksum.
 
+mod migrate;
+
+use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::error::{Error, Result, ensure};
 
-pub const FORMAT_VERSION: u64 = 1;
+pub const FORMAT_VERSION: u64 = 2;
 
 /// The metadata entry that holds the header, and the array that holds the checksum.
 const HEADER: &str = "facefast";
@@ -14,7 +18,9 @@ const CHECKSUM: &str = "checksum";
 
 pub struct ModelFile<'a> {
     tensors: SafeTensors<'a>,
-    header: String,
+    /// As it was saved, and as this release reads it.
+    saved: String,
+    header: Value,
     pub kind: String,
 }
 
@@ -52,24 +58,50 @@ impl<'a> ModelFile<'a> {
             .ok_or_else(|| Error::Model("a safetensors file, but not a facefast model".into()))?;
         let tensors = SafeTensors::deserialize(bytes).map_err(unreadable)?;
         let Versioned { format_version, kind } = from_json(header)?;
-        let file = Self { tensors, header: header.clone(), kind };
+        let mut file = Self { tensors, saved: header.clone(), header: from_json(header)?, kind };
         ensure!(
-            format_version == FORMAT_VERSION,
+            (1..=FORMAT_VERSION).contains(&format_version),
             Model,
-            "format version {format_version}, but this release reads version {FORMAT_VERSION}: upgrade facefast"
+            "format version {format_version}, but this release reads versions 1 to {FORMAT_VERSION}: upgrade facefast"
         );
         let (stored, _) = file.array::<u32>(CHECKSUM)?;
-        ensure!(stored == [file.checksum()], Model, "damaged: the checksum does not match");
+        ensure!(
+            stored == [file.checksum(&file.saved)],
+            Model,
+            "damaged: the checksum does not match"
+        );
+        if format_version == 1 {
+            migrate::from_format_1(&mut file.header);
+        }
         Ok(file)
     }
 
-    /// CRC-32 of the header and then of each other array, in the order of their names.
-    fn checksum(&self) -> u32 {
+    /// The file of one of the other models that share this one's arrays. A variant's entries replace
+    /// those of the header.
+    pub fn variant(&self, name: &str) -> Result<Vec<u8>> {
+        let missing = || Error::Model(format!("the file has no variant {name:?}"));
+        let mut header = self.header.as_object().ok_or_else(missing)?.clone();
+        let variants = header.remove("variants").unwrap_or_default();
+        header.extend(variants[name].as_object().ok_or_else(missing)?.clone());
+        let text = Value::Object(header).to_string();
+        let checksum = self.checksum(&text).to_le_bytes();
+        let failed = |cause| Error::Model(format!("cannot be written ({cause})"));
+        let mut arrays = self.tensors.tensors();
+        arrays.retain(|(name, _)| name != CHECKSUM);
+        arrays.push((
+            CHECKSUM.into(),
+            TensorView::new(Dtype::U32, vec![1], &checksum).map_err(failed)?,
+        ));
+        safetensors::serialize(arrays, Some([(HEADER.to_owned(), text)].into())).map_err(failed)
+    }
+
+    /// CRC-32 of a header and then of each array but the checksum, in the order of their names.
+    fn checksum(&self, header: &str) -> u32 {
         let mut arrays = self.tensors.tensors();
         arrays.retain(|(name, _)| name != CHECKSUM);
         arrays.sort_by(|a, b| a.0.cmp(&b.0));
         let mut hasher = crc32fast::Hasher::new();
-        hasher.update(self.header.as_bytes());
+        hasher.update(header.as_bytes());
         for (_, array) in &arrays {
             hasher.update(array.data());
         }
@@ -77,11 +109,11 @@ impl<'a> ModelFile<'a> {
     }
 
     pub fn header_json(&self) -> &str {
-        &self.header
+        &self.saved
     }
 
     pub fn header<T: DeserializeOwned>(&self) -> Result<T> {
-        from_json(&self.header)
+        T::deserialize(&self.header).map_err(|cause| bad_settings(&cause))
     }
 
     pub fn has_array(&self, name: &str) -> bool {
@@ -107,5 +139,9 @@ impl<'a> ModelFile<'a> {
 }
 
 pub fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json).map_err(|cause| Error::Model(format!("bad settings: {cause}")))
+    serde_json::from_str(json).map_err(|cause| bad_settings(&cause))
+}
+
+fn bad_settings(cause: &serde_json::Error) -> Error {
+    Error::Model(format!("bad settings: {cause}"))
 }

@@ -12,7 +12,7 @@ mod neon;
 mod portable;
 
 use crate::error::{Result, ensure};
-use crate::simd::{Isa, prefetch};
+use crate::simd::Isa;
 
 /// The output channels that are computed together, and the inputs that each takes at a step.
 const BLOCK: usize = 16;
@@ -42,30 +42,53 @@ struct Block {
 
 pub struct Conv {
     blocks: Vec<Block>,
-    /// Where each output pixel's patch starts, and where each step lies in a patch.
+    kernel: usize,
+    stride: usize,
+    depth: usize,
+}
+
+/// Where each output pixel's patch starts in an input, in rising order, and where each step lies
+/// in a patch.
+pub struct Plan {
     patches: Vec<u32>,
     steps: Vec<u32>,
-    input_length: usize,
-    side: usize,
+}
+
+impl Plan {
+    /// The number of patches.
+    #[allow(clippy::len_without_is_empty)]
+    pub fn len(&self) -> usize {
+        self.patches.len()
+    }
+}
+
+/// What a kernel is given. `input` holds every step of every patch, and each block has a line for
+/// each step.
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    blocks: &'a [Block],
+    patches: &'a [u32],
+    steps: &'a [u32],
+    input: &'a [u8],
 }
 
 impl Conv {
-    /// A layer for inputs of `side` by `side` pixels with `depth` channels.
-    pub fn new(weights: &Weights, (side, depth): (usize, usize), stride: usize) -> Result<Self> {
+    /// A layer for inputs with `depth` channels.
+    pub fn new(weights: &Weights, depth: usize, stride: usize) -> Result<Self> {
         let (kernel, channels) = (weights.kernel, weights.biases.len());
         ensure!(
-            (1..=side.min(8)).contains(&kernel)
+            (1..=8).contains(&kernel)
                 && (1..=kernel).contains(&stride)
                 && (kernel * depth).is_multiple_of(STEP),
             Model,
-            "a kernel must fit its input, be at most 8 wide and no narrower than its stride; the first must be 4 or 8 wide"
+            "a kernel must be at most 8 wide and no narrower than its stride; a crop's first must be 4 or 8 wide"
         );
         ensure!(
             (BLOCK..=MAX_CHANNELS).contains(&channels) && channels.is_multiple_of(BLOCK),
             Model,
             "a layer's channels must be a multiple of {BLOCK}, up to {MAX_CHANNELS}"
         );
-        let (run, patch) = (kernel * depth, kernel * kernel * depth);
+        let patch = kernel * kernel * depth;
         ensure!(
             weights.values.len() == channels * patch
                 && weights.scales.len() == channels
@@ -89,46 +112,65 @@ impl Conv {
                 scales: std::array::from_fn(|i| weights.scales[first + i]),
             }
         };
-        let out = (side - kernel) / stride + 1;
         Ok(Self {
             blocks: (0..channels).step_by(BLOCK).map(block).collect(),
-            patches: (0..out * out)
-                .map(|i| ((i / out * side + i % out) * stride * depth) as u32)
-                .collect(),
-            steps: (0..patch)
-                .step_by(STEP)
-                .map(|at| (at / run * side * depth + at % run) as u32)
-                .collect(),
-            input_length: side * side * depth,
-            side: out,
+            kernel,
+            stride,
+            depth,
         })
     }
 
-    /// The output's side and channels.
-    pub fn output(&self) -> (usize, usize) {
-        (self.side, self.blocks.len() * BLOCK)
+    pub fn kernel(&self) -> usize {
+        self.kernel
     }
 
-    /// Asks for one of so many `parts` of the weights.
-    pub fn prefetch(&self, part: usize, parts: usize) {
-        let [first, end] = [part, part + 1].map(|part| part * self.steps.len() / parts);
-        self.blocks.iter().for_each(|block| prefetch(&block.lines[first..end]));
+    pub fn stride(&self) -> usize {
+        self.stride
     }
 
-    pub fn run(&self, isa: Isa, input: &[u8], output: &mut [u8]) {
-        let input = &input[..self.input_length];
-        let output = &mut output.as_chunks_mut().0[..self.patches.len() * self.blocks.len()];
+    /// The input's channels.
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    /// The output's channels.
+    pub fn channels(&self) -> usize {
+        self.blocks.len() * BLOCK
+    }
+
+    /// For inputs whose rows lie `pitch` bytes apart, and patches at rising `starts`.
+    pub fn plan(&self, pitch: usize, starts: impl Iterator<Item = usize>) -> Plan {
+        let run = self.kernel * self.depth;
+        let step = |at: usize| (at / run * pitch + at % run) as u32;
+        let plan = Plan {
+            patches: starts.map(|start| start as u32).collect(),
+            steps: (0..self.kernel * run).step_by(STEP).map(step).collect(),
+        };
+        assert!(plan.patches.is_sorted() && plan.steps.is_sorted());
+        plan
+    }
+
+    /// Fills `output` from as many of the plan's first patches as it has room for.
+    pub fn run(&self, isa: Isa, plan: &Plan, input: &[u8], output: &mut [u8]) {
+        let (patches, steps) = (&plan.patches[..output.len() / self.channels()], &plan.steps[..]);
+        let (Some(&patch), Some(&step)) = (patches.last(), steps.last()) else { return };
+        assert!(
+            steps.len() == self.blocks[0].lines.len()
+                && patch as usize + step as usize + STEP <= input.len()
+        );
+        let (job, output) =
+            (Job { blocks: &self.blocks, patches, steps, input }, output.as_chunks_mut().0);
         match isa {
-            Isa::Portable(_) => portable::run(self, input, output),
+            Isa::Portable(_) => portable::run(job, output),
             #[cfg(target_arch = "x86_64")]
-            // SAFETY: the CPU has VNNI, and `input` is whole, so it holds every step of every patch.
-            Isa::Avx2(cpu) if cpu.has_avx512() => unsafe { avx512::run(self, input, output) },
+            // SAFETY: the CPU has VNNI, and the job was checked above.
+            Isa::Avx2(cpu) if cpu.has_avx512() => unsafe { avx512::run(job, output) },
             #[cfg(target_arch = "x86_64")]
-            // SAFETY: the CPU has AVX2, and `input` is whole, so it holds every step of every patch.
-            Isa::Avx2(_) => unsafe { avx2::run(self, input, output) },
+            // SAFETY: the CPU has AVX2, and the job was checked above.
+            Isa::Avx2(_) => unsafe { avx2::run(job, output) },
             #[cfg(target_arch = "aarch64")]
-            // SAFETY: `input` is whole, so it holds every step of every patch.
-            Isa::Neon(_) => unsafe { neon::run(self, input, output) },
+            // SAFETY: the job was checked above.
+            Isa::Neon(_) => unsafe { neon::run(job, output) },
         }
     }
 }

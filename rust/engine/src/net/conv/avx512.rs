@@ -3,28 +3,32 @@
 #[allow(clippy::wildcard_imports)]
 use std::arch::x86_64::*;
 
-use super::{BLOCK, Conv, Line};
+use super::{BLOCK, Job, Line};
 
 /// # Safety
 ///
 /// The CPU must have AVX-512 VNNI, and `input` must hold every step of every patch.
 #[target_feature(enable = "avx512f,avx512vnni")]
-pub unsafe fn run(conv: &Conv, input: &[u8], output: &mut [[u8; BLOCK]]) {
+pub unsafe fn run(job: Job, output: &mut [[u8; BLOCK]]) {
     // A tile has as many sums as the registers hold, in a shape that wastes few at the layer's end.
-    let (pixels, blocks) = (conv.patches.len(), conv.blocks.len());
+    let (pixels, blocks) = (job.patches.len(), job.blocks.len());
     let by = |count: usize| blocks.is_multiple_of(count);
     // SAFETY: the caller vouches for `input`.
     unsafe {
         match pixels {
-            ..5 if by(6) => tiles::<1, 6>(conv, input, output),
-            ..5 if by(4) => tiles::<1, 4>(conv, input, output),
-            ..9 => tiles::<1, 1>(conv, input, output),
-            9 if by(6) => tiles::<3, 6>(conv, input, output),
-            _ if by(4) => tiles::<5, 4>(conv, input, output),
-            _ if by(2) => tiles::<9, 2>(conv, input, output),
-            16.. if by(3) => tiles::<7, 3>(conv, input, output),
-            9 if by(3) => tiles::<3, 3>(conv, input, output),
-            _ => tiles::<9, 1>(conv, input, output),
+            ..5 if by(6) => tiles::<1, 6>(job, output),
+            ..5 if by(4) => tiles::<1, 4>(job, output),
+            ..5 => tiles::<1, 1>(job, output),
+            ..9 if by(4) => tiles::<5, 4>(job, output),
+            ..9 if by(3) => tiles::<5, 3>(job, output),
+            ..9 if by(2) => tiles::<5, 2>(job, output),
+            ..9 => tiles::<5, 1>(job, output),
+            9 if by(6) => tiles::<3, 6>(job, output),
+            _ if by(4) => tiles::<5, 4>(job, output),
+            _ if by(2) => tiles::<9, 2>(job, output),
+            9 if by(3) => tiles::<3, 3>(job, output),
+            _ if by(3) => tiles::<7, 3>(job, output),
+            _ => tiles::<9, 1>(job, output),
         }
     }
 }
@@ -32,15 +36,11 @@ pub unsafe fn run(conv: &Conv, input: &[u8], output: &mut [[u8; BLOCK]]) {
 /// The last tile of a block overlaps the one before.
 #[inline(never)]
 #[target_feature(enable = "avx512f,avx512vnni")]
-unsafe fn tiles<const P: usize, const B: usize>(
-    conv: &Conv,
-    input: &[u8],
-    output: &mut [[u8; BLOCK]],
-) {
-    for block in (0..conv.blocks.len()).step_by(B) {
-        for pixel in (0..conv.patches.len()).step_by(P) {
+unsafe fn tiles<const P: usize, const B: usize>(job: Job, output: &mut [[u8; BLOCK]]) {
+    for block in (0..job.blocks.len()).step_by(B) {
+        for pixel in (0..job.patches.len()).step_by(P) {
             // SAFETY: the caller vouches for `input`.
-            unsafe { tile::<P, B>(conv, pixel.min(conv.patches.len() - P), block, input, output) };
+            unsafe { tile::<P, B>(job, pixel.min(job.patches.len() - P), block, output) };
         }
     }
 }
@@ -49,23 +49,22 @@ unsafe fn tiles<const P: usize, const B: usize>(
 #[inline]
 #[target_feature(enable = "avx512f,avx512vnni")]
 unsafe fn tile<const P: usize, const B: usize>(
-    conv: &Conv,
+    job: Job,
     pixel: usize,
     block: usize,
-    input: &[u8],
     output: &mut [[u8; BLOCK]],
 ) {
-    let (patches, blocks) = (&conv.patches[pixel..][..P], &conv.blocks[block..][..B]);
-    let (stride, zero) = (conv.blocks.len(), _mm512_setzero_si512());
+    let (patches, blocks) = (&job.patches[pixel..][..P], &job.blocks[block..][..B]);
+    let (stride, zero) = (job.blocks.len(), _mm512_setzero_si512());
     let output = &mut output[pixel * stride + block..][..(P - 1) * stride + B];
     let mut lines: [&[Line]; B] = [&[]; B];
     for (lines, block) in lines.iter_mut().zip(blocks) {
-        *lines = &block.lines[..conv.steps.len()];
+        *lines = &block.lines[..job.steps.len()];
     }
     // SAFETY: the caller vouches for four bytes at every step of every patch, and `output` was cut
     // to the last sum's place. Each transmute is between plain numbers of one size.
     unsafe {
-        let (mut starts, mut biases) = ([input.as_ptr(); P], [zero; B]);
+        let (mut starts, mut biases) = ([job.input.as_ptr(); P], [zero; B]);
         for (start, &patch) in starts.iter_mut().zip(patches) {
             *start = start.add(patch as usize);
         }
@@ -73,7 +72,7 @@ unsafe fn tile<const P: usize, const B: usize>(
             *biases = std::mem::transmute::<[i32; BLOCK], __m512i>(block.biases);
         }
         let mut sums = [biases; P];
-        for (at, &step) in conv.steps.iter().enumerate() {
+        for (at, &step) in job.steps.iter().enumerate() {
             for (sums, start) in sums.iter_mut().zip(starts) {
                 let values =
                     _mm512_set1_epi32(start.add(step as usize).cast::<i32>().read_unaligned());

@@ -1,13 +1,13 @@
 //! One pixel after another.
 
-use super::{BLOCK, Conv, STEP};
+use super::{BLOCK, Job, STEP};
 
-pub fn run(conv: &Conv, input: &[u8], output: &mut [[u8; BLOCK]]) {
-    for (&patch, output) in conv.patches.iter().zip(output.chunks_exact_mut(conv.blocks.len())) {
-        for (block, output) in conv.blocks.iter().zip(output) {
+pub fn run(job: Job, output: &mut [[u8; BLOCK]]) {
+    for (&patch, output) in job.patches.iter().zip(output.chunks_exact_mut(job.blocks.len())) {
+        for (block, output) in job.blocks.iter().zip(output) {
             let mut sums = block.biases;
-            for (line, &step) in block.lines.iter().zip(&conv.steps) {
-                let values = &input[(patch + step) as usize..][..STEP];
+            for (line, &step) in block.lines.iter().zip(job.steps) {
+                let values = &job.input[(patch + step) as usize..][..STEP];
                 for (sum, weights) in sums.iter_mut().zip(line.0) {
                     *sum += (0..STEP)
                         .map(|i| i32::from(weights[i]) * i32::from(values[i]))

@@ -1,0 +1,142 @@
+//! The default detector. A cheap pass over the picture proposes; then nets look at each proposal,
+//! each look giving a better score, box, pose and landmarks, and dropping more.
+
+mod dense;
+mod proposer;
+
+use serde::Deserialize;
+
+use super::{Calibration, Face};
+use crate::error::Result;
+use crate::exec::Exec;
+use crate::geometry::{Rect, Styles};
+use crate::image::{Image, Mipmap};
+use crate::merge::Suppression;
+use crate::model::ModelFile;
+use crate::profile::stage;
+use crate::pyramid::SizeRange;
+use crate::refine::guess::Guess;
+use crate::refine::looks::{Look, NetSpec, Refiner};
+use proposer::{Proposer, ProposerSpec};
+
+/// The degrees of yaw that part the views, which annotation styles are fitted to. The first two
+/// views are frontal.
+const VIEW_LIMITS: [f32; 3] = [15.0, 35.0, 60.0];
+pub const VIEWS: usize = VIEW_LIMITS.len() + 1;
+
+/// How far from the centre of a given box the nets may look, in units of its longer side.
+const REACH: f32 = 1.75;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FunnelSpec {
+    pub(super) min_size: f32,
+    pub(super) calibration: Calibration,
+    proposer: ProposerSpec,
+    suppression: Suppression,
+    nets: Vec<NetSpec>,
+    context: f32,
+    looks: Vec<Look>,
+    gives: Gives,
+    styles: [Styles; VIEWS],
+}
+
+/// The outputs that the training photos had labels for.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Gives {
+    landmarks: bool,
+    pitch: bool,
+    occlusion: bool,
+}
+
+pub struct Funnel {
+    proposer: Proposer,
+    suppression: Suppression,
+    pub refiner: Refiner,
+    gives: Gives,
+    styles: [Styles; VIEWS],
+}
+
+impl Funnel {
+    pub fn load(file: &ModelFile, spec: FunnelSpec) -> Result<Self> {
+        let FunnelSpec { proposer, suppression, nets, context, looks, gives, styles, .. } = spec;
+        suppression.check()?;
+        let refiner = Refiner::load(file, &nets, context, looks)?;
+        Ok(Self { proposer: Proposer::load(file, proposer)?, suppression, refiner, gives, styles })
+    }
+
+    pub fn styles(&self) -> Vec<Styles> {
+        self.styles.iter().flat_map(|styles| [styles.clone(), styles.mirrored()]).collect()
+    }
+
+    pub fn landmark_count(&self) -> usize {
+        if self.gives.landmarks { 5 } else { 0 }
+    }
+
+    pub fn search(
+        &self,
+        image: &Image,
+        sizes: SizeRange,
+        frontal_only: bool,
+        exec: Exec,
+    ) -> Result<Vec<Face>> {
+        let mut faces: Vec<Face> =
+            self.guesses(image, sizes, exec)?.iter().map(|guess| self.describe(guess)).collect();
+        // A look may have moved a box far from the size that was proposed.
+        let heights = sizes.min / 1.5..=sizes.max * 1.2;
+        faces.retain(|face| {
+            heights.contains(&face.rect.height()) && !(frontal_only && face.view >= 4)
+        });
+        Ok(faces)
+    }
+
+    /// What is left after the last look, the best first.
+    pub fn guesses(&self, image: &Image, sizes: SizeRange, exec: Exec) -> Result<Vec<Guess>> {
+        let (proposals, gray) = self.proposer.propose(image, sizes, exec)?;
+        let guesses = stage("merge", || self.suppression.apply(&proposals));
+        Ok(self.refiner.sift((image, &gray), guesses, exec))
+    }
+
+    /// A face for each box, from the nets alone. Only the part of the picture near them is read.
+    pub fn refine(&self, image: &Image, boxes: &[Rect], exec: Exec) -> Vec<Face> {
+        let side = |rect: &Rect| rect.width().max(rect.height());
+        let around = |rect: &Rect| {
+            Rect::centered(
+                rect.center().0,
+                rect.center().1,
+                2.0 * REACH * side(rect),
+                2.0 * REACH * side(rect),
+            )
+        };
+        let Some(region) = boxes.iter().map(around).reduce(|a, b| a.joined(&b)) else {
+            return Vec::new();
+        };
+        // On this grid, the halvings that crops are read from are those of the whole picture.
+        let grid = ((boxes.iter().map(side).fold(0.0, f32::max).min(1e7) as usize) / 8)
+            .next_power_of_two();
+        image.with_part(&region, grid, |part, corner| {
+            let gray = Mipmap::new(part.to_planes(false, exec), exec);
+            let mut guesses: Vec<Guess> =
+                boxes.iter().map(|rect| Guess::upright(rect).moved(corner.map(|at| -at))).collect();
+            self.refiner.correct((part, &gray), &mut guesses, exec);
+            guesses.iter().map(|guess| self.describe(&guess.moved(corner))).collect()
+        })
+    }
+
+    fn describe(&self, guess: &Guess) -> Face {
+        let yaw = guess.yaw.to_degrees();
+        Face {
+            rect: guess.rect(),
+            score: guess.score,
+            view: 2 * VIEW_LIMITS.partition_point(|&limit| limit < yaw.abs())
+                + usize::from(yaw < 0.0),
+            landmarks: guess.points[..self.landmark_count()].to_vec(),
+            yaw,
+            roll: guess.roll.to_degrees(),
+            pitch: self.gives.pitch.then(|| guess.pitch.to_degrees()),
+            occlusion: self.gives.occlusion.then(|| 1.0 / (1.0 + (-guess.occlusion).exp())),
+            parts: Vec::new(),
+        }
+    }
+}

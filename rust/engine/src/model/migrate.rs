@@ -1,0 +1,23 @@
+//! Brings the header of an earlier format up to date. Arrays have never changed their meaning.
+
+use serde_json::{Value, json};
+
+/// Only a funnel differs: its proposer was always trees, and its nets saw plain crops and gave
+/// neither pitch nor occlusion. Whatever is missing here is reported when the header is read.
+pub fn from_format_1(header: &mut Value) -> Option<()> {
+    if header["kind"] != "funnel" {
+        return None;
+    }
+    let detector = header.get_mut("detector")?.as_object_mut()?;
+    let mut trees = detector.remove("proposer")?;
+    detector.insert("suppression".into(), trees.as_object_mut()?.remove("suppression")?);
+    detector.insert("proposer".into(), json!({ "trees": trees }));
+    let gives =
+        json!({ "landmarks": detector.remove("landmarks")?, "pitch": false, "occlusion": false });
+    detector.insert("gives".into(), gives);
+    for net in detector.get_mut("nets")?.as_array_mut()? {
+        let crop = json!({ "side": net["side"], "color": net["color"], "bulge": 0 });
+        *net = json!({ "crop": crop, "strides": net["strides"] });
+    }
+    Some(())
+}

@@ -1,0 +1,129 @@
+//! Nets that look at the crop of each guess, once or several times, and correct it.
+
+use serde::Deserialize;
+
+use super::crop::{Crop, CropSpec};
+use super::guess::{Guess, OUTPUTS};
+use crate::error::{Result, ensure};
+use crate::exec::Exec;
+use crate::image::{Image, Mipmap, Patch};
+use crate::merge::Suppression;
+use crate::model::ModelFile;
+use crate::net::{Net, load_layers};
+use crate::profile::stage;
+
+/// The most crops that go through a net together.
+pub const BATCH: usize = 6;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NetSpec {
+    crop: CropSpec,
+    /// One for each convolution.
+    strides: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Look {
+    net: usize,
+    mirrored: bool,
+    /// Widens the crop, so that a repeated look sees something new.
+    zoom: f32,
+    /// A guess that scores this much already is left as it is.
+    settled: f32,
+    /// The shares of the earlier score, and of the earlier box and points, in the new ones.
+    keep_score: f32,
+    keep_shape: f32,
+    threshold: f32,
+    suppression: Suppression,
+}
+
+pub struct Refiner {
+    pub nets: Vec<(CropSpec, Net<OUTPUTS, BATCH>)>,
+    /// A crop's side in face heights, but for its bulge.
+    context: f32,
+    looks: Vec<Look>,
+}
+
+impl Refiner {
+    pub fn load(
+        file: &ModelFile,
+        nets: &[NetSpec],
+        context: f32,
+        looks: Vec<Look>,
+    ) -> Result<Self> {
+        ensure!((1.0..=3.0).contains(&context), Model, "context must be 1 to 3");
+        ensure!(nets.len().max(looks.len()) <= 8, Model, "a funnel has at most 8 nets and 8 looks");
+        for look in &looks {
+            look.suppression.check()?;
+            ensure!((0.5..=2.0).contains(&look.zoom), Model, "a look's zoom must be 0.5 to 2");
+            let shares =
+                [look.keep_score, look.keep_shape].iter().all(|share| (0.0..=1.0).contains(share));
+            ensure!(
+                look.net < nets.len() && shares,
+                Model,
+                "a look names no net, or keeps too much"
+            );
+        }
+        let net = |(i, NetSpec { crop, strides }): (usize, &NetSpec)| {
+            crop.check()?;
+            let prefix = format!("net{i}");
+            let layers = load_layers(file, &prefix, crop.depth(), strides)?;
+            Ok((*crop, Net::load(file, &prefix, layers, crop.side)?))
+        };
+        Ok(Self { nets: nets.iter().enumerate().map(net).collect::<Result<_>>()?, context, looks })
+    }
+
+    /// What is left of some guesses after the last look, the best first.
+    pub fn sift(
+        &self,
+        picture: (&Image, &Mipmap),
+        mut guesses: Vec<Guess>,
+        exec: Exec,
+    ) -> Vec<Guess> {
+        for look in &self.looks {
+            self.look(look, picture, &mut guesses, exec);
+            guesses.retain(|guess| guess.score >= look.threshold);
+            guesses = stage("merge", || look.suppression.apply(&guesses));
+        }
+        guesses
+    }
+
+    /// Corrects guesses that have no score yet, and drops none. Their boxes may be rough, so they
+    /// are first brought nearer by a look whose score does not count.
+    pub fn correct(&self, picture: (&Image, &Mipmap), guesses: &mut [Guess], exec: Exec) {
+        let Some(&last) = self.looks.last() else { return };
+        let fresh =
+            Look { zoom: 1.0, settled: f32::INFINITY, keep_score: 0.0, keep_shape: 0.0, ..last };
+        for mirrored in [false, true] {
+            self.look(&Look { mirrored, ..fresh }, picture, guesses, exec);
+        }
+    }
+
+    fn look(&self, look: &Look, picture: (&Image, &Mipmap), guesses: &mut [Guess], exec: Exec) {
+        let (spec, net) = &self.nets[look.net];
+        let mut open: Vec<&mut Guess> =
+            guesses.iter_mut().filter(|guess| guess.score < look.settled).collect();
+        let exec = exec.at_most(open.len());
+        let size = open.len().div_ceil(exec.threads).clamp(1, BATCH);
+        let tools = || (Crop::new(spec), net.scratch(size));
+        let zoomed =
+            |guess: &Guess| Guess { size: guess.size.map(|length| length * look.zoom), ..*guess };
+        exec.map_with(open.chunks_mut(size).collect(), tools, |(crop, scratch), batch| {
+            stage("crops", || {
+                for (guess, slot) in batch.iter().zip(net.slots(scratch)) {
+                    let map = zoomed(guess).frame(look.mirrored).square(self.context, spec.side);
+                    crop.read(exec.isa, picture, Patch::sharp(map));
+                    crop.standardize(exec.isa, slot);
+                }
+            });
+            let outputs = stage("nets", || net.run(exec.isa, scratch, batch.len()));
+            for (guess, outputs) in batch.iter_mut().zip(outputs) {
+                let seen = zoomed(guess).corrected(outputs, look.mirrored);
+                let score = seen.score + look.keep_score * (guess.score - seen.score);
+                **guess = Guess { score, ..seen.toward(guess, look.keep_shape) };
+            }
+        });
+    }
+}
