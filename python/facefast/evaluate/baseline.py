@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from facefast.boxes import intersection, mirrored_boxes
+from facefast.boxes import distinct, mirrored_boxes
 from facefast.datasets.photo import Floats
 from facefast.evaluate.detections import Found
 from facefast.extras import needing
@@ -58,11 +58,7 @@ def merge(boxes: Floats, scores: Floats) -> Found:
     alike = np.abs(boxes[:, None] - boxes).max(axis=2) <= _ALIKE * np.minimum(sides[:, None], sides)
     count, cluster = connected_components(alike, directed=False)
     members = [own for i in range(count) if (own := cluster == i).sum() >= _FEWEST]
-    members.sort(key=lambda own: -float(scores[own].max()))
     means = np.array([boxes[own].mean(axis=0) for own in members], np.float32).reshape(-1, 4)
-    areas, kept = (means[:, 2:] - means[:, :2]).prod(axis=1), list[int]()
-    clashes = intersection(means, means) > _SUPPRESSION * np.minimum(areas[:, None], areas)
-    for i in range(len(means)):
-        if not clashes[i, kept].any():
-            kept.append(i)
-    return Found(means[kept], np.array([scores[members[i]].max() for i in kept], np.float64))
+    best = np.array([scores[own].max() for own in members], np.float64)
+    kept = distinct(means, best, _SUPPRESSION)
+    return Found(means[kept], best[kept])
