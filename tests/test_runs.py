@@ -53,6 +53,12 @@ def test_everything_in_a_folder_is_done_passed_over_or_failed(job, output, capsy
     assert "ph/b.jpg_large" in capsys.readouterr().err
 
 
+@posix
+def test_one_photo_by_two_paths_gets_two_copies():
+    Path("linked").symlink_to("ph")
+    assert blur_files(["ph", "linked"], "out").files == len(names("out")) == 2
+
+
 def test_an_original_is_never_taken_for_its_copy():
     shutil.copytree("ph", "twin")
     for output in ("ph", "twin"):

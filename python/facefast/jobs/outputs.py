@@ -98,18 +98,18 @@ class Outputs:
         check_free(path, self.overwrite or (resumable and self.resuming))
 
     @contextmanager
-    def writing(self, path: Path) -> Iterator[Path]:
+    def writing(self, path: Path, durable: bool = True) -> Iterator[Path]:
         """A temporary file, which takes the place of `path` if all goes well."""
         with claimed(path):
             self.check(path)
-            with replacing(path, durable=False) as partial:
+            with replacing(path, durable) as partial:
                 yield partial
                 if not self.overwrite and path.exists() and not filecmp.cmp(partial, path, False):
                     cause = "exists, but this command did not make it from this input"
                     raise FileExistsError(errno.EEXIST, f"{cause}: ask to overwrite it", str(path))
 
     def write(self, path: Path, data: bytes) -> None:
-        with self.writing(path) as partial:
+        with self.writing(path, durable=False) as partial:
             partial.write_bytes(data)
 
     def note(self, source: Source, path: Path, faces: int, basis: object = None) -> None:
@@ -121,4 +121,4 @@ class Outputs:
 
 
 def _owner(source: Source) -> str:
-    return digest(os.path.realpath(source.path))
+    return digest(os.path.abspath(source.path))  # noqa: PTH100

@@ -11,6 +11,7 @@ import hashlib
 import os
 import sqlite3
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,15 +33,19 @@ def digest(*parts: object) -> str:
 
 
 class Receipts:
-    def __init__(self) -> None:
-        self._table = sqlite3.connect(":memory:")
-        with suppress(OSError, RuntimeError, sqlite3.Error):
-            path = user_cache_path("facefast", ensure_exists=True) / "receipts.sqlite"
-            self._table.close()
-            self._table = sqlite3.connect(path, timeout=1, isolation_level=None)
-            self._table.execute("PRAGMA synchronous = OFF")
-            columns = "output PRIMARY KEY, version, owner, making, faces"
-            self._table.execute(f"CREATE TABLE IF NOT EXISTS receipts ({columns})")
+    """A cache that cannot be read or written is an empty one."""
+
+    @cached_property
+    def _table(self) -> sqlite3.Connection:
+        try:
+            path: Path | str = user_cache_path("facefast", ensure_exists=True) / "receipts.sqlite"
+        except (OSError, RuntimeError):
+            path = ":memory:"
+        table = sqlite3.connect(path, timeout=1, isolation_level=None)
+        table.execute("PRAGMA synchronous = OFF")
+        columns = "output PRIMARY KEY, version, owner, making, faces"
+        table.execute(f"CREATE TABLE IF NOT EXISTS receipts ({columns})")
+        return table
 
     def of(self, output: Path) -> Receipt | None:
         """None too if the file has changed since."""
@@ -56,7 +61,8 @@ class Receipts:
             self._table.execute(query, (*_key(output), *receipt))
 
     def close(self) -> None:
-        self._table.close()
+        if "_table" in vars(self):
+            self._table.close()
 
 
 def _key(output: Path) -> tuple[str, str]:
