@@ -10,6 +10,7 @@ from clips import encode, played, scene, stage
 from facefast.boxes import iou
 from facefast.shots import Shots
 from facefast.video import Frame, tracks
+from support import overlap
 
 
 @pytest.mark.parametrize("model", ["default", "acf"])
@@ -66,7 +67,7 @@ def test_new_faces_of_all_sizes_are_found_within_one_sweep(astronaut, every):
 
 def test_a_cut_ends_every_track(astronaut):
     tracker, seen = facefast.Tracker(), []
-    for backdrop, left in (("coffee", 30), ("rocket", 30), ("chelsea", 200)):
+    for backdrop, left in (("coffee", 30), ("rocket", 30), ("coffee", 200)):
         frame, _ = stage(astronaut, (320, 240), [(left, 40, 100)], backdrop)
         seen += [(tracker.update(frame).track_id.tolist(), tracker.cut) for _ in range(2)]
     assert seen == [([own], first) for own in (1, 2, 3) for first in (True, False)]
@@ -77,6 +78,22 @@ def test_a_face_keeps_its_id_in_a_sudden_pan(astronaut):
     for left in (0, 0, 70, 140, 210, 280, 280):
         faces = tracker.update(wide[:, left : left + 640])
         assert (faces.track_id.tolist(), faces.predicted.tolist()) == ([1], [False])
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_known_face_is_followed_without_a_search(astronaut, turns, monkeypatch):
+    frames = [stage(astronaut, (320, 240), [(30 + 4 * i, 40, 120)]) for i in range(6)]
+    tracker = facefast.Tracker(rotations=(0, 90, 180, 270))
+    nothing = facefast.detect(np.zeros((1, 1), np.uint8))
+    tracker.update(np.rot90(frames[0][0], turns))
+    monkeypatch.setattr(facefast.Detector, "detect", lambda *_, **__: nothing)
+    for frame, (box,) in frames[1:]:
+        inside = np.zeros(frame.shape[:2], bool)
+        inside[int(box[1]) : int(box[3]), int(box[0]) : int(box[2])] = True
+        rows, across = np.nonzero(np.rot90(inside, turns))
+        faces = tracker.update(np.rot90(frame, turns))
+        assert faces.predicted.tolist() == [False]
+        assert overlap(faces[0].box, (across.min(), rows.min(), across.max(), rows.max())) > 0.6
 
 
 def test_pans_flashes_and_blanks_are_no_cuts(astronaut):

@@ -42,7 +42,7 @@ class _Watcher(Tracker):
 
     def __init__(self, model: str | os.PathLike[str], options: Options) -> None:
         super().__init__(model, patience=3, **options)
-        self.threshold = self._threshold
+        self.threshold = self._least = self._threshold
         self._threshold = self._detector.threshold = min(DOUBT, self.threshold)
         self._upright, *turned = (copy.copy(self._detector) for _ in self._detector.rotations)
         for detector, angle in zip((self._upright, *turned), self._detector.rotations, strict=True):

@@ -7,9 +7,11 @@ frames that is far above the differences before it. It is no cut if a pan or a f
 from __future__ import annotations
 
 from collections import deque
+from functools import lru_cache
 from statistics import median
 
 import numpy as np
+from numpy.typing import NDArray
 
 from facefast.image import Pixels
 from facefast.motion import Grey, Pair, correlations, peak
@@ -33,7 +35,7 @@ _BLANK = 16.0
 class Shots:
     def __init__(self) -> None:
         self._shape: tuple[int, ...] = ()
-        self._before = self._now = np.zeros((3, _ROWS, _COLUMNS), np.float32)
+        self._before = self._now = np.zeros((_ROWS, _COLUMNS), np.float32)
         self._differences = deque[float](maxlen=_RECENT)
         self._fits: Grey | None = None
         self._blank = self._still = False
@@ -41,7 +43,7 @@ class Shots:
     def is_cut(self, pixels: Pixels) -> bool:
         """Takes the next frame, and tells whether it starts a shot, as the first one does."""
         cells, resized = _cells(pixels), pixels.shape[:2] != self._shape
-        after_blank, self._blank = self._blank, bool(np.ptp(cells[len(cells) // 2]) < _BLANK)
+        after_blank, self._blank = self._blank, bool(np.ptp(cells) < _BLANK)
         self._still = self._blank or resized
         if self._blank and not resized:
             return False
@@ -64,8 +66,8 @@ class Shots:
 
     def _is_widespread(self) -> bool:
         both = np.array([self._before, self._now])
-        detailed = np.abs(both[..., 1:, 1:] - both[..., :-1, :-1]).max(axis=(0, 1)) > _CUT / 2
-        changed = np.abs(self._now - self._before).max(axis=0)[1:, 1:] > _CUT
+        detailed = np.abs(both[..., 1:, 1:] - both[..., :-1, :-1]).max(axis=0) > _CUT / 2
+        changed = np.abs(self._now - self._before)[1:, 1:] > _CUT
         return bool((changed & detailed).sum() > _WIDESPREAD * detailed.sum())
 
     def _is_explained(self) -> bool:
@@ -76,18 +78,22 @@ class Shots:
     def _correlations(self) -> Grey:
         if self._fits is None:
             greys = np.full((2, _ROWS + _REACH[0], _COLUMNS + _REACH[1]), np.nan, np.float32)
-            greys[:, :_ROWS, :_COLUMNS] = self._before.mean(axis=0), self._now.mean(axis=0)
+            greys[:, :_ROWS, :_COLUMNS] = self._before, self._now
             self._fits = correlations(greys[0], greys[1], _REACH, _ROWS * _COLUMNS / 2)
         return self._fits
 
 
 def _cells(pixels: Pixels) -> Grey:
-    """For each colour, the mean of four pixels in each cell."""
+    """The mean of four pixels in each cell. Green stands for brightness, in RGB and in BGR."""
+    samples = pixels.reshape(-1).take(_places(pixels.shape))
+    return np.asarray(samples.sum(axis=0, dtype=np.float32) / 4)
+
+
+@lru_cache(4)
+def _places(shape: tuple[int, ...]) -> NDArray[np.intp]:
     rows, columns = (
-        (2 * np.arange(2 * count) + 1) * side // (4 * count)
-        for count, side in zip((_ROWS, _COLUMNS), pixels.shape, strict=False)
+        (4 * np.arange(count) + [[1], [3]]) * side // (4 * count)
+        for count, side in zip((_ROWS, _COLUMNS), shape, strict=False)
     )
-    samples = np.atleast_3d(pixels)[rows].take(columns, axis=1).transpose(2, 0, 1)[:3]
-    values = samples.astype(np.float32, order="C")
-    pairs = values[:, ::2] + values[:, 1::2]
-    return np.asarray((pairs[:, :, ::2] + pairs[:, :, 1::2]) / 4, np.float32)
+    places = (rows[:, None, :, None] * shape[1] + columns[:, None]).reshape(4, _ROWS, _COLUMNS)
+    return np.asarray(3 * places + 1 if len(shape) == 3 else places)

@@ -1,4 +1,4 @@
-"""Cuts the search of a frame into parts of about equal cost, to be done one in each frame."""
+"""Cuts the search of a frame into parts, to be done one in each frame."""
 
 from __future__ import annotations
 
@@ -36,23 +36,25 @@ class Part:
         return faces[np.flatnonzero(~cut.any(axis=1))]
 
 
-def sweep(width: int, height: int, detector: Detector, count: int) -> list[Part]:
-    """Each octave of sizes costs a quarter of the one below, so the smallest get most parts."""
-    second = count // 6
-    parts, low = list[Part](), detector.min_size
-    for tiles in (count - 1 - second, second):
-        if tiles and low < detector.max_size:
-            parts += _tiles(width, height, tiles, (low, 2 * low * _SIZE_OVERLAP))
-            low *= 2
-    if low <= detector.max_size:
-        parts.insert(0, Part((0, 0, width, height), (low, math.inf)))
-    return parts
+def sweep(width: int, height: int, detector: Detector, count: int) -> list[Part | None]:
+    """The smallest octave of faces costs most, and is cut into tiles. All others are one part.
+
+    Frames that are left over have None.
+    """
+    whole, low = (0, 0, width, height), detector.min_size
+    if count < 3:
+        return [Part(whole, (low, math.inf)), None][:count]
+    parts: list[Part | None] = [Part(whole, (2 * low, math.inf))] * (2 * low <= detector.max_size)
+    parts += _tiles(width, height, count - 1, (low, 2 * low * _SIZE_OVERLAP))
+    return parts + [None] * (count - len(parts))
 
 
-def _tiles(width: int, height: int, count: int, sizes: tuple[float, float]) -> list[Part]:
-    grids = [(across, count // across) for across in range(1, count + 1) if count % across == 0]
-    across, down = min(grids, key=lambda grid: grid[0] * height + grid[1] * width)
+def _tiles(width: int, height: int, most: int, sizes: tuple[float, float]) -> list[Part]:
+    """Nearly square, and not so small that they are mostly overlap."""
     reach = _OVERLAP * sizes[1]
+    side = max(math.sqrt(width * height / most), 4 * reach)
+    down = min(max(round(height / side), 1), most)
+    across = min(max(round(width / side), 1), most // down)
     columns, rows = (
         itertools.pairwise(np.linspace(0, side, n + 1).tolist())
         for side, n in ((width, across), (height, down))

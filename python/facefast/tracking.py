@@ -5,24 +5,29 @@ from __future__ import annotations
 import os
 from collections import deque
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facefast.boxes import iou
+from facefast.boxes import distinct, iou
 from facefast.checks import check_count, one_of
 from facefast.detector import ChannelOrder, Detector, Options
 from facefast.faces import Faces
 from facefast.image import ImageLike, Pixels, is_array, load
+from facefast.looking import refined, scanned
 from facefast.shots import Shots
 from facefast.sweeping import Part, sweep
 
 Box = NDArray[np.float32]
+Pairs = dict[int, int]
 
-# A scan near a track covers this many face heights on each side of its box, and these sizes.
-_REACH, _SIZES = 0.8, (0.72, 1.35)
-_OUTWARD = np.array([-1, -1, 1, 1], np.float32)
+# The nets look at so many of the places where faces were lost.
+_WATCHED = 2
+# Only a face that once had this confidence is worth a scan when it is lost.
+_LIKELY = 0.5
+# Two boxes are one face if they share this much of the smaller.
+_ONE_FACE = 0.6
 # A scan costs about as much as searching this many pixels of a frame.
 _SCAN_PIXELS = 40_000
 # A known face needs only this share of the threshold, and this overlap with where it should be.
@@ -40,6 +45,8 @@ class _Track:
     """The latest detection."""
     box: Box
     velocity: NDArray[np.float32]
+    best: float
+    """Its highest confidence."""
     missed: int = 0
 
     def advance(self) -> None:
@@ -58,7 +65,7 @@ class _Track:
         gain = min(max(float(np.abs(error).sum() / (4 * _JUMP * height)), _LEAST_GAIN), 1)
         self.box = self.box + gain * error
         self.velocity = self.velocity + gain * shift / (2 * self.missed)
-        self.face, self.missed = face, 0
+        self.face, self.missed, self.best = face, 0, max(self.best, float(face.confidence[0]))
 
     def report(self, width: int, height: int) -> Faces:
         moved = self.box - self.face.xyxy[0]
@@ -100,11 +107,11 @@ class Tracker:
         """Whether the latest frame was the first of a shot."""
         self._detector = Detector(model, **options)
         self._threshold = self._detector.threshold
-        self._detector.threshold *= _KEEP
+        self._least = self._detector.threshold = _KEEP * self._threshold
         self._nothing = self._detector.detect(np.zeros((1, 1), np.uint8))
         self._tracks: list[_Track] = []
         self._lost: list[_Track] = []
-        self._shots, self._parts, self._ids = Shots(), deque[Part](), 0
+        self._shots, self._parts, self._ids = Shots(), deque[Part | None](), 0
 
     def update(self, frame: ImageLike, *, channel_order: ChannelOrder = "rgb") -> Faces:
         """The faces in the next frame, the best first."""
@@ -115,7 +122,7 @@ class Tracker:
             self._tracks, self._lost = [], []
         for track in (*self._tracks, *self._lost):
             track.advance()
-        self._assign(self._follow(self._search(pixels, order), pixels, order))
+        self._assign(*self._follow(self._search(pixels, order), pixels, order))
 
         self._lost += [track for track in self._tracks if track.missed > self.patience]
         self._lost = [track for track in self._lost if 0 < track.missed <= self.memory]
@@ -134,41 +141,60 @@ class Tracker:
         height, width = pixels.shape[:2]
         if self.cut:
             self._parts = deque(sweep(width, height, self._detector, self.every))
-        if self.cut or len(self._tracks) * _SCAN_PIXELS > width * height:
+        crowded = not self._detector.refines and len(self._tracks) * _SCAN_PIXELS > width * height
+        if self.cut or crowded:
             return self._detector.detect(pixels, channel_order=order)
         self._parts.rotate(-1)
-        return self._parts[-1].search(self._detector, pixels, order)
+        part = self._parts[-1]
+        return part.search(self._detector, pixels, order) if part else self._nothing
 
-    def _follow(self, found: Faces, pixels: Pixels, order: ChannelOrder) -> Faces:
-        """Adds the known faces that the search did not give."""
-        found = self._merged(found, [self._scan(t, pixels, order) for t in self._missing(found)])
-        if (missing := self._missing(found)) and (shift := self._shots.pan()).any():
+    def _follow(self, found: Faces, pixels: Pixels, order: ChannelOrder) -> tuple[Faces, Pairs]:
+        """Adds the known faces that the search did not give, and pairs the tracks with theirs."""
+        missing = self._missing(self._paired(found))
+        if self._detector.refines:
+            found = self._merged(found, self._refined(missing + self._lost[-_WATCHED:], pixels))
+        else:
+            found = self._merged(found, self._scanned(missing, pixels, order))
+        pairs = self._paired(found)
+        # A face may have moved further than the nets reach, so every second frame is scanned.
+        if missing := self._missing(pairs):
+            shift = self._shots.pan()
             for track in missing:
                 track.pan(shift)
-            found = self._merged(found, [self._scan(track, pixels, order) for track in missing])
-        return found
+            due = [own for own in missing if own.missed % 2 and own.best >= _LIKELY]
+            found = self._merged(found, self._scanned(due, pixels, order))
+            pairs = self._paired(found)
+        return found, pairs
 
-    def _missing(self, found: Faces) -> list[_Track]:
-        pairs = _pairs([track.box for track in self._tracks], found.xyxy, _SAME_FACE)
+    def _paired(self, found: Faces) -> Pairs:
+        return _pairs([track.box for track in self._tracks], found.xyxy, _SAME_FACE)
+
+    def _missing(self, pairs: Pairs) -> list[_Track]:
         return [track for i, track in enumerate(self._tracks) if i not in pairs]
 
-    def _scan(self, track: _Track, pixels: Pixels, order: ChannelOrder) -> Faces:
-        size = float((track.box[2:] - track.box[:2]).max())
-        region = (track.box + _REACH * size * _OUTWARD).tolist()
-        part = Part(tuple(region), (_SIZES[0] * size, _SIZES[1] * size))
-        return part.search(self._detector, pixels, order)
+    def _refined(self, tracks: list[_Track], pixels: Pixels) -> list[Faces]:
+        if not tracks:
+            return []
+        boxes = [own.face.xyxy[0] if own.missed > self.patience else own.box for own in tracks]
+        rolls = [float(own.face.roll[0]) for own in tracks]
+        results = refined(self._detector, pixels, np.array(boxes), rolls)
+        sure = [own.confidence >= self._least for own in results]
+        return [own if kept.all() else own[kept] for own, kept in zip(results, sure, strict=True)]
+
+    def _scanned(self, tracks: list[_Track], pixels: Pixels, order: ChannelOrder) -> list[Faces]:
+        return [
+            scanned(
+                self._detector, pixels, order, np.array([own.face.xyxy[0], own.box]), own.missed
+            )
+            for own in tracks
+        ]
 
     def _merged(self, found: Faces, more: list[Faces]) -> Faces:
         """Two looks may have seen one face."""
         faces = Faces.join([own for own in (found, *more) if len(own)] or [found])
-        return (
-            faces[np.tril(iou(faces.xyxy, faces.xyxy), -1).max(axis=1) <= 0.4]
-            if len(faces) > 1
-            else faces
-        )
+        return faces[distinct(faces.xyxy, faces.confidence, _ONE_FACE)] if len(faces) > 1 else faces
 
-    def _assign(self, found: Faces) -> None:
-        pairs = _pairs([track.box for track in self._tracks], found.xyxy, _SAME_FACE)
+    def _assign(self, found: Faces, pairs: Pairs) -> None:
         for track, face in pairs.items():
             self._tracks[track].correct(found[face : face + 1])
         new = found.confidence >= self._threshold
@@ -182,20 +208,23 @@ class Tracker:
         for i in range(len(found)):
             self._ids += i not in back
             number = back[i].number if i in back else self._ids
-            self._tracks.append(_Track(number, found[i : i + 1], found.xyxy[i], np.zeros(2, "f4")))
+            face, still = found[i : i + 1], np.zeros(2, np.float32)
+            self._tracks.append(
+                _Track(number, face, face.xyxy[0], still, float(face.confidence[0]))
+            )
         self._tracks, self._lost = (
             [track for track in own if track not in back.values()]
             for own in (self._tracks, self._lost)
         )
 
 
-def _pairs(boxes: list[Box], found: Box, least: float) -> dict[int, int]:
+def _pairs(boxes: list[Box], found: Box, least: float) -> Pairs:
     """For each box the face that it takes, the closest pairs first."""
     if not (boxes and len(found)):
         return {}
-    overlaps, pairs, taken = iou(np.array(boxes), found), dict[int, int](), set[Any]()
-    near = np.argwhere(overlaps > least)
-    for box, face in near[np.argsort(-overlaps[tuple(near.T)], kind="stable")].tolist():
+    overlaps, pairs, taken = iou(np.array(boxes), found), Pairs(), set[int]()
+    near = zip(*(own.tolist() for own in np.nonzero(overlaps > least)), strict=True)
+    for box, face in sorted(near, key=lambda pair: -overlaps[pair]):
         if box not in pairs and face not in taken:
             pairs[box] = face
             taken.add(face)
