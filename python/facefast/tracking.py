@@ -208,9 +208,9 @@ class Tracker:
         for i in range(len(found)):
             self._ids += i not in back
             number = back[i].number if i in back else self._ids
-            face, still = found[i : i + 1], np.zeros(2, np.float32)
+            first, still = found[i : i + 1], np.zeros(2, np.float32)
             self._tracks.append(
-                _Track(number, face, face.xyxy[0], still, float(face.confidence[0]))
+                _Track(number, first, first.xyxy[0], still, float(first.confidence[0]))
             )
         self._tracks, self._lost = (
             [track for track in own if track not in back.values()]
