@@ -168,7 +168,8 @@ def test_hdr_keeps_its_depth_and_is_shown_tone_mapped():
     with av.open(copied("in.mov", "copy.mov", quality=100)) as file:
         frame, tag = next(file.decode(video=0)), file.streams.video[0].codec_tag
     assert (tag, frame.colorspace, frame.color_primaries, frame.color_trc) == ("hvc1", 9, 9, 16)
-    assert np.abs(frame.to_ndarray()[:64] - ramp[0].astype(int)).mean() < 1.5
+    luma = np.frombuffer(frame.planes[0], "<u2").reshape(64, -1)[:, :256]
+    assert np.abs(luma - ramp[0].astype(int)).mean() < 1.5
     # By ST 2084 the ramp runs from 27 to 490 cd/m2. As ordinary video it would span 74 levels.
     shown = read("in.mov")[0].pixels[32, :, 1]
     assert shown[-1] - int(shown[0]) > 90
