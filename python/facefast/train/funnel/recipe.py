@@ -121,6 +121,7 @@ class FunnelRecipe(Recipe):
 
     kind: Literal["funnel"] = "funnel"
     start: DataPath | None = None
+    nets_from: DataPath | None = None
     weights: dict[DataPath, PositiveFloat] = Field(default={})
     proposer: Proposer
     context: Annotated[float, Field(ge=1, le=3)] = 1.5

@@ -131,7 +131,7 @@ class RefinerCourse(Course):
     def _teacher(self) -> Network | None:
         """The saved net, if it learned from other photos. What it says of a face stands in for the
         labels that these photos lack, so that it is not forgotten."""
-        if self.origin is None or self.origin.stages:
+        if self.origin is None or not self.origin.teaches:
             return None
         teacher = Network.of(self.settings).to(device())
         restore(teacher, self.origin.arrays, lambda: None)

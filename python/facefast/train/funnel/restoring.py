@@ -38,7 +38,9 @@ def restore(network: Network | DenseNetwork, arrays: Arrays, run: Callable[[], o
 def _network(
     network: Network, take: Callable[[str], Tensor], prefix: str, pixels: bool
 ) -> list[Layer]:
-    _linear(network.head, take(f"{prefix}head") / network.scales.cpu())
+    head = take(f"{prefix}head")
+    head = nn.functional.pad(head, (0, len(network.scales) - head.shape[1]))
+    _linear(network.head, head / network.scales.cpu())
     return _layers(network.layers, take, prefix, pixels)
 
 

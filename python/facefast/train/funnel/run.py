@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from facefast.train.corpus import Corpus
 from facefast.train.draft import Draft
 from facefast.train.funnel.assembly import assemble
 from facefast.train.funnel.recipe import FunnelRecipe
-from facefast.train.funnel.starting import Start
+from facefast.train.funnel.starting import Origin, Start, first_nets
 
 
 def train_funnel(
@@ -25,7 +25,11 @@ def train_funnel(
 
     start = Start.read(recipe.start) if recipe.start else None
     recipe = start.adopted(recipe) if start else recipe
-    origins = start.origins(recipe) if start else [None] * (1 + len(recipe.nets))
+    origins: Sequence[Origin | None] = [None] * (1 + len(recipe.nets))
+    if start:
+        origins = start.origins(recipe)
+    elif recipe.nets_from:
+        origins = [None, *first_nets(corpus.root / recipe.nets_from, recipe)]
 
     @cache
     def proposer(stage: int | None) -> Arrays:

@@ -24,11 +24,11 @@ from facefast.train.funnel.cutting import (
 from facefast.train.funnel.recipe import FunnelRecipe, Net
 from facefast.train.funnel.spoiling import Columns, Subjects, spoil
 
-_FACE_SHARE = 0.48
+_FACE_SHARE = 0.45
 
 # At a jitter of 1, the standard deviations of a crop's shift in face heights, of the log of its
 # size, and of its roll in radians.
-_JITTER = np.array([0.1, 0.1, 0.16, 0.3])
+_JITTER = np.array([0.1, 0.1, 0.19, 0.28])
 _BACKGROUND_JITTER = 0.4
 
 

@@ -38,11 +38,13 @@ def hardship(pixels: Doubles) -> Doubles:
 def spoil(subjects: Subjects, side: int, smeared: float, rng: np.random.Generator) -> Columns:
     """The engine's `CROP_FIELDS` that do not place the crop. The share `smeared` lose nearly all
     detail, as faces far out of focus do."""
-    spoiled = rng.random(len(subjects.share)) < hardship(subjects.share * side)
+    # A face that is small or covered already would be left with nothing to learn from.
+    sturdy = np.where(subjects.bare & (subjects.height >= 24), 1, 0.15)
+    spoiled = rng.random(len(sturdy)) < sturdy * hardship(subjects.share * side)
     return {
         **_borders(subjects, spoiled, rng),
         **_blur(subjects, side, smeared, rng),
-        **_light(subjects, rng),
+        **_light(subjects, spoiled, rng),
         **_covers(subjects, spoiled, rng),
         "seed": rng.integers(1 << 24, size=len(subjects.height)).astype(np.float64),
     }
@@ -66,22 +68,22 @@ def _blur(subjects: Subjects, side: int, smeared: float, rng: np.random.Generato
     n, pixels = len(subjects.height), subjects.share * side
     detailed = (subjects.height > 24) & subjects.bare
     coarse = (pixels / 9) ** rng.uniform(0.3, 1, n)
-    coarseness = np.where(detailed & (rng.random(n) < 0.008 * pixels), coarse, 1)
+    coarseness = np.where(detailed & (rng.random(n) < 0.006 * pixels), coarse, 1)
     blur = np.where(detailed & (rng.random(n) < 0.1), rng.uniform(0.3, 3, n), 0)
     blur = np.where(detailed & (rng.random(n) < smeared), 2 ** rng.uniform(0, 3, n), blur)
     slight = np.where(rng.random(n) < 0.4, rng.uniform(-0.25, 0.25, n), 0)
     return {"coarseness": coarseness, "blur": blur * (pixels / 32) ** 2 + slight}
 
 
-def _light(subjects: Subjects, rng: np.random.Generator) -> Columns:
+def _light(subjects: Subjects, spoiled: NDArray[np.bool_], rng: np.random.Generator) -> Columns:
     n = len(subjects.height)
 
     def sometimes(share: float, low: float, high: float, otherwise: float) -> Doubles:
-        return np.where(rng.random(n) < share, rng.uniform(low, high, n), otherwise)
+        return np.where(spoiled & (rng.random(n) < share), rng.uniform(low, high, n), otherwise)
 
     # A faded print keeps a part of its contrast, and often has no colour.
     kept = sometimes(0.06, 0.12, 0.7, 1)
-    gain = kept * np.exp(rng.uniform(-0.35, 0.25, n) + sometimes(0.1, -2.5, 0, 0))
+    gain = kept * np.exp(rng.uniform(-0.35, 0.25, n) + sometimes(0.11, -2.5, 0, 0))
     gains = gain * np.exp(rng.normal(0, [[0.06], [0.02], [0.06]], (3, n)))
     colored = rng.random(n) > np.where(kept < 1, 0.5, 0.07)
     # The edge of a shadow crosses the face, and takes a part of its height.
@@ -92,7 +94,7 @@ def _light(subjects: Subjects, rng: np.random.Generator) -> Columns:
         "curve": rng.uniform(-0.6, 0.6, n),
         "saturation": colored * rng.uniform(0.6, 1.35, n),
         "haze": (1 - kept) * rng.uniform(60, 210, n),
-        "noise": sometimes(0.3, 0, 8, 0) * gain**0.7,
+        "noise": sometimes(0.35, 0, 8, 0) * gain**0.4,
         "shadow_x": slope.real,
         "shadow_y": slope.imag,
         "shadow_offset": 0.5 - (edge * slope.conj()).real,
@@ -114,7 +116,7 @@ def _covers(subjects: Subjects, spoiled: NDArray[np.bool_], rng: np.random.Gener
         ],
     )
     x, y, width, height = (
-        covers.T * subjects.share * (spoiled & subjects.bare & (subjects.height >= 24))
+        covers.T * subjects.share * spoiled
     )
     return {
         "cover_x": subjects.place.real + x,

@@ -29,7 +29,7 @@ _KINDS: dict[str, type[AnyRecipe]] = {
     "landmarks": LandmarkRecipe,
 }
 
-_OF_ITS_DATA = ("data", "styles", "weights", "variants")
+_OF_ITS_DATA = ("data", "styles", "weights", "nets_from", "variants")
 
 
 def read_recipe(
