@@ -87,11 +87,45 @@ def test_a_crowd_loses_no_face(astronaut, funnel):
 
 def test_a_settled_guess_gets_no_further_look(astronaut):
     header, arrays = unpack("default")
-    looks = header["detector"]["looks"]
+    first, second, *_ = header["detector"]["looks"]
 
     def best(own):
         header["detector"]["looks"] = own
         return models.Model(pack_model(header, arrays)).search(astronaut)[0].tolist()
 
-    settled = {**looks[-1], "settled": 0, "suppression": looks[1]["suppression"]}
-    assert best([*looks[:2], settled]) == best(looks[:2]) != best(looks)
+    again = {**second, "mirrored": True}
+    settled = best([first, second, {**again, "settled": 0}])
+    assert settled == best([first, second]) != best([first, second, again])
+
+
+def test_given_boxes_are_corrected_and_scored_in_their_order(astronaut, funnel):
+    rough, flag = (165, 45, 280, 175), (20, 200, 100, 300)
+    nothing, face = facefast.Detector(funnel).refine(astronaut, [flag, rough])
+    assert nothing.confidence < 0.1 < 0.9 < face.confidence
+    assert overlap(face.box, ASTRONAUT_BOX) > 0.8 > overlap(rough, ASTRONAUT_BOX)
+    assert np.abs(face.landmarks - ASTRONAUT_POINTS).max() < 5
+
+
+def test_a_given_box_gives_the_same_face_wherever_it_lies(astronaut):
+    """Of a large picture, only the part near the boxes is read."""
+    detector, large = facefast.Detector(), np.tile(astronaut, (4, 4, 1))
+    (alone,) = detector.refine(astronaut, [ASTRONAUT_BOX])
+    (moved,) = detector.refine(large, [np.add(ASTRONAUT_BOX, [1024, 0] * 2)])
+    assert np.subtract(moved.box, [1024, 0] * 2) == pytest.approx(alone.box, abs=2)
+
+
+def test_refine_takes_no_box_or_one_outside_and_needs_nets(astronaut):
+    detector = facefast.Detector(landmarks=68)
+    assert detector.refine(astronaut, []).landmarks.shape == (0, 68, 2)
+    assert detector.refine(astronaut, [(900, -70, 950, -10)]).confidence[0] < 0.5
+    assert not facefast.Detector("acf").refines
+    with pytest.raises(ValueError, match="default pipeline"):
+        facefast.Detector("acf").refine(astronaut, [ASTRONAUT_BOX])
+
+
+def test_a_mask_raises_the_occlusion(astronaut, funnel):
+    masked = astronaut.copy()
+    masked[120:175, 185:265] = (170, 200, 230)
+    bare, covered = (facefast.detect(own, funnel)[0] for own in (astronaut, masked))
+    assert bare.occlusion < 0.3 < 0.7 < covered.occlusion
+    assert abs(bare.pitch) < 15
