@@ -77,6 +77,14 @@ def test_a_model_saved_in_format_1_still_works(kind, astronaut):
     assert overlap(facefast.detect(astronaut, path)[0].box, ASTRONAUT_BOX) > 0.6
 
 
+def test_a_funnel_of_format_1_gives_the_face_that_its_release_gave(astronaut):
+    path = Path(__file__).parent / "models/funnel-format-1.safetensors"
+    (face,) = facefast.detect(astronaut, path, threshold=0)
+    released = [178.4006, 63.1701, 270.8472, 176.0871, 0.9938, 0.603, 223.6654, 126.2728]
+    assert [*face.box, face.confidence, face.yaw, *face.landmarks[2]] == pytest.approx(released, abs=1e-3)
+    assert np.isnan([face.pitch, face.occlusion]).all()
+
+
 def test_a_fitter_saved_in_format_1_still_works(astronaut):
     path = Path(__file__).parent / "models" / "landmarks-format-1.safetensors"
     points = facefast.Detector(fitter=path).landmarks(astronaut, [ASTRONAUT_BOX])
