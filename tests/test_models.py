@@ -71,9 +71,9 @@ def test_an_edited_model_is_refused_or_runs_without_a_panic(astronaut, model):
     assert 30 < refused < 150
 
 
-@pytest.mark.parametrize("kind", ["acf", "cdpm", "funnel"])
-def test_a_model_saved_in_format_1_still_works(kind, astronaut):
-    path = Path(__file__).parent / "models" / f"{kind}-format-1.safetensors"
+@pytest.mark.parametrize(("kind", "version"), [("acf", 1), ("cdpm", 1), ("funnel", 1), ("funnel", 2)])
+def test_a_saved_model_still_works(kind, version, astronaut):
+    path = Path(__file__).parent / "models" / f"{kind}-format-{version}.safetensors"
     assert overlap(facefast.detect(astronaut, path)[0].box, ASTRONAUT_BOX) > 0.6
 
 

@@ -8,11 +8,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
-from facefast._native import Fitter, Model, ModelError
+from facefast._native import Fitter, Model, ModelError, variant
 
 __all__ = ["SHIPPED", "Model", "load", "load_fitter"]
 
 SHIPPED = ("default", "fast", "accurate", "acf", "acf-multiscale", "cdpm")
+
+# These are stored in the file of "default", whose weights they share.
+_VARIANTS = ("fast", "accurate")
 
 _MAX_BYTES = 256 << 20
 
@@ -44,6 +47,8 @@ def _load(kind: Any, model: str | os.PathLike[str], shipped: tuple[str, ...]) ->
 
 @lru_cache
 def _shipped(kind: Callable[[bytes], Any], name: str) -> Any:
+    if name in _VARIANTS:
+        return kind(variant(load("default").data, name))
     return kind(Path(__file__).with_name(f"{name}.safetensors").read_bytes())
 
 

@@ -54,7 +54,7 @@ class Corpus:
         if posed:
             sets = {name: with_known_pose(photos) for name, photos in sets.items()}
         sets |= {name: read_folder(root / name) for name in data.backgrounds}
-        self.summary = [
+        self.summary: list[dict[str, Any]] = [
             {"name": name, "photos": len(photos), "faces": sum(len(p.boxes) for p in photos)}
             for name, photos in sets.items()
         ]

@@ -69,7 +69,7 @@ def build(recipe: AnyRecipe, corpus: Corpus, checkpoints: Path) -> bytes:
         draft = train_cdpm(without_empty_views(recipe, corpus), corpus, checkpoints)
     else:
         drafting = train_funnel(recipe, corpus, checkpoints)
-        others = {name: cast("FunnelRecipe", read_recipe(name)) for name in recipe.variants}
+        others = {str(name): cast("FunnelRecipe", read_recipe(name)) for name in recipe.variants}
         variants = {name: drafting(own).finish(styles) for name, own in others.items()}
         return with_variants(drafting(recipe).finish(styles), variants)
     return draft.finish(styles)

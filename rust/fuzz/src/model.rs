@@ -17,11 +17,12 @@ use libfuzzer_sys::arbitrary::{self, Arbitrary};
 
 use edit::{Edit, edited};
 
-const MODELS: [&[u8]; 4] = [
+const MODELS: [&[u8]; 5] = [
     include_bytes!("../../../tests/models/acf-format-1.safetensors"),
     include_bytes!("../../../tests/models/cdpm-format-1.safetensors"),
     include_bytes!("../../../tests/models/funnel-format-1.safetensors"),
     include_bytes!("../../../tests/models/landmarks-format-1.safetensors"),
+    include_bytes!("../../../tests/models/funnel-format-2.safetensors"),
 ];
 
 const FACE: &[u8] =
@@ -52,8 +53,8 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
     let pixels: Vec<u8> = (0..width * height * depth).map(level).collect();
     let image = Image::new(&pixels, width, height, layout).unwrap();
 
+    let rect = Rect::centered(a as f32, b as f32, 1.0 + c as f32, 1.0 + d as f32);
     if let Ok(fitter) = Fitter::load(&file) {
-        let rect = Rect::centered(a as f32, b as f32, 1.0 + c as f32, 1.0 + d as f32);
         fitter.fit_box(&image, &rect);
     }
     if let Ok(detector) = Detector::load(&file) {
@@ -66,8 +67,10 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
             points: Points::Fitted(&fitter),
         };
         let isa = Isa::available().nth(usize::from(case.isa % 3)).unwrap_or(Isa::best());
-        for face in detector.detect(&image, &options, Exec { isa, threads: 1 }).unwrap_or_default()
-        {
+        let exec = Exec { isa, threads: 1 };
+        let refined = detector.refine(&image, &[rect], &options, exec).unwrap_or_default();
+        assert!(refined.len() <= 1);
+        for face in detector.detect(&image, &options, exec).unwrap_or_default() {
             assert!(face.rect.x0 >= 0.0 && face.rect.y1 <= height as f32, "{face:?}");
             assert!(
                 face.landmarks.as_flattened().iter().all(|value| value.is_finite()),

@@ -57,7 +57,7 @@ def draw_samples(
     own = np.column_stack([faces.centers, upright_sizes(faces)[:, 1], np.radians(faces.roll)])
     true = np.vstack([own, pool.frames[drawn]])
     strength = np.append(
-        rng.uniform(*sorted(net.jitter), len(faces)), [_BACKGROUND_JITTER] * len(drawn)
+        rng.uniform(min(net.jitter), max(net.jitter), len(faces)), [_BACKGROUND_JITTER] * len(drawn)
     )
     noise = rng.normal(size=true.shape).clip(-2.5, 2.5) * _JITTER * strength[:, None]
     center, height = as_points(true), true[:, 2]
