@@ -68,7 +68,7 @@ def draw_faces(
     )
     heights = faces.sizes[:, 1].astype(np.float64)
     # Small faces are the least exactly labelled, and profiles are few.
-    chances = (heights / 32).clip(0.7, 1.2) * (1 + abs(np.nan_to_num(faces.yaw)) / 150)
+    chances = (heights / 36).clip(0.6, 1.7) * (1 + abs(np.nan_to_num(faces.yaw)) / 150)
     chances *= (of_photo * ~corpus.held_out)[faces.photo] * (
         heights >= min(_SMALLEST_FACE, heights.max())
     )

@@ -26,7 +26,7 @@ from facefast.train.funnel.starting import Origin
 from facefast.train.recipe import RecipeError
 
 # What an error costs in the centre, the log sizes, roll, yaw, the points and pitch.
-_SHAPE_COSTS = [1.7] * 2 + [1.1] * 2 + [0.4, 0.4] + [0.4] * 10 + [0.6]
+_SHAPE_COSTS = [1.7] * 2 + [1.1] * 2 + [0.4, 0.5] + [0.55] * 10 + [0.6]
 _OCCLUSION_COST = 0.08
 # Between these overlaps of a corrected box with its face, the score to give rises from 0 to 1.
 _OVERLAPS = 0.33, 0.63

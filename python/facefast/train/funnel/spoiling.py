@@ -53,10 +53,11 @@ def spoil(subjects: Subjects, side: int, smeared: float, rng: np.random.Generato
 def _borders(subjects: Subjects, spoiled: NDArray[np.bool_], rng: np.random.Generator) -> Columns:
     """The picture's border cuts one side deeply, or lies close on all four."""
     n = len(subjects.height)
-    close = rng.uniform(0.3, 0.7, (n, 1)) + rng.normal(0, 0.05, (n, 4))
-    reach = np.where(rng.random((n, 1)) < 0.04, close * [0.85, 1, 0.85, 1], 1e3)
-    cut = np.flatnonzero(rng.random(n) < 0.07)
-    reach[cut, rng.integers(4, size=len(cut))] = rng.uniform(0.08, 0.55, len(cut))
+    close = rng.uniform(0.28, 0.62, (n, 1)) + rng.normal(0, 0.05, (n, 4))
+    reach = np.where(rng.random((n, 1)) < 0.05, close * [0.85, 1, 0.85, 1], 1e3)
+    cut = np.flatnonzero(rng.random(n) < 0.13)
+    sides = rng.choice(4, len(cut), p=[0.18, 0.46, 0.18, 0.18])
+    reach[cut, sides] = rng.uniform(np.where(sides == 1, -0.08, 0.05), 0.45)
     reach[~spoiled] = 1e3
     center = np.column_stack([subjects.center.real, subjects.center.imag] * 2)
     bounds = center + reach * [-1, -1, 1, 1] * subjects.height[:, None]
@@ -87,7 +88,7 @@ def _light(subjects: Subjects, spoiled: NDArray[np.bool_], rng: np.random.Genera
     gains = gain * np.exp(rng.normal(0, [[0.06], [0.02], [0.06]], (3, n)))
     colored = rng.random(n) > np.where(kept < 1, 0.5, 0.07)
     # The edge of a shadow crosses the face, and takes a part of its height.
-    slope = np.exp(2j * np.pi * rng.random(n)) / (subjects.share * 2 ** rng.uniform(-4.5, 0, n))
+    slope = np.exp(2j * np.pi * rng.random(n)) / (subjects.share * 2 ** rng.uniform(-6, 0, n))
     edge = subjects.place + subjects.share * rng.normal(0, 0.15, n) * slope / abs(slope)
     return {
         **dict(zip(("red", "green", "blue"), gains, strict=True)),
@@ -98,7 +99,7 @@ def _light(subjects: Subjects, spoiled: NDArray[np.bool_], rng: np.random.Genera
         "shadow_x": slope.real,
         "shadow_y": slope.imag,
         "shadow_offset": 0.5 - (edge * slope.conj()).real,
-        "shadow_depth": sometimes(0.08, 0.35, 0.9, 0),
+        "shadow_depth": sometimes(0.13, 0.4, 0.92, 0),
     }
 
 
@@ -108,10 +109,10 @@ def _covers(subjects: Subjects, spoiled: NDArray[np.bool_], rng: np.random.Gener
     angle, kind = rng.uniform(0, 2 * np.pi, n), rng.random((n, 1))
     beside = np.column_stack([np.cos(angle), np.sin(angle)]) * rng.uniform(0.25, 0.55, (n, 1))
     covers = np.select(
-        [kind < 0.09, kind < 0.14, kind < 0.15],
+        [kind < 0.09, kind < 0.16, kind < 0.17],
         [
             np.hstack([beside, rng.uniform(0.3, 0.9, (n, 2))]),
-            rng.normal([0, 0.28, 0.88, 0.56], [0.03, 0.04, 0.1, 0.05], (n, 4)),
+            rng.normal([0, 0.29, 0.9, 0.55], [0.03, 0.04, 0.1, 0.05], (n, 4)),
             rng.normal([0, -0.1, 0.75, 0.22], 0.03, (n, 4)),
         ],
     )

@@ -97,15 +97,23 @@ fn cover(crop: &mut Crop, piece: &Crop, own: &Sample, rng: &mut Rng) {
     // Masks are mostly pale or dark, and seldom of a strong colour.
     let (level, spread) = (255.0 * rng.f32().sqrt(), 160.0 * rng.f32().powi(2));
     let [r, g, b] = [(); 3].map(|()| (level + spread * (rng.f32() - 0.5)).clamp(0.0, 255.0));
-    let mix = |value: u8, plain: f32| {
-        (f32::from(value) + own.cover_plain * (plain - f32::from(value))) as u8
-    };
+    // Some have a dark hem, or pleats.
+    let [hem, pleats] =
+        [0.35, 4.0].map(|most| if rng.bool() { most * (0.4 + 0.6 * rng.f32()) } else { 0.0 });
+    let (seam, phase) = (0.2 + 0.7 * rng.f32(), rng.f32());
     for (y, x) in (0..side).flat_map(|y| (0..side).map(move |x| (y, x))) {
         let [dx, dy] = [(x, own.cover_x), (y, own.cover_y)]
             .map(|(at, middle)| (at as f32 + 0.5) / side as f32 - 0.5 - middle);
         let u = (dx * cos + dy * sin) * 2.0 / own.cover_width;
         let v = (dy * cos - dx * sin) * 2.0 / own.cover_height;
-        if u.abs().powi(3) + v.abs().powi(3) < 1.0 {
+        let outward = u.abs().powi(3) + v.abs().powi(3);
+        if outward < 1.0 {
+            let on_seam = outward > 1.0 - hem
+                || pleats > 0.0 && ((v + 1.0) * pleats / 2.0 + phase).fract() < 0.25;
+            let shade = if on_seam { seam } else { 1.0 };
+            let mix = |value: u8, plain: f32| {
+                (f32::from(value) + own.cover_plain * (shade * plain - f32::from(value))) as u8
+            };
             crop.gray[y * side + x] = mix(piece.gray[y * side + x], (r + 2.0 * g + b) / 4.0);
             let block = y / 2 * (side / 2) + x / 2;
             if let Some(color) = crop.colors.get_mut(block).filter(|_| x % 2 + y % 2 == 0) {
