@@ -37,6 +37,8 @@ _SURE_FIT, _POOR_FIT = 0.7, 0.4
 _INERTIA, _FORK = 0.7, 0.7
 # A box has arrived at a face with this overlap, and has met one that goes its way with this.
 _ARRIVED, _MET = 0.3, 0.6
+# From this confidence on, a face is seen clearly.
+_CLEAR = 0.5
 _OUTWARD = np.array([-1, -1, 1, 1], np.float32)
 
 
@@ -151,7 +153,7 @@ class Bridges:
         wide = walker.widened(pan)
         if (wide[2:] < 0).any() or (wide[:2] > (there.sheet.width, there.sheet.height)).any():
             return False
-        marks, track = there.sheet.marks, walker.mark.track_id
+        marks, track = _sightings(there, walker.mark), walker.mark.track_id
         overlaps = iou(walker.box[None], _boxes(marks))[0]
         for mark, overlap in zip(marks, overlaps.tolist(), strict=True):
             if overlap > _ARRIVED or (overlap and mark.track_id == track):
@@ -166,9 +168,9 @@ class Bridges:
     def _loose_ends(self, index: int, toward: int) -> Iterator[_Walker]:
         """For each sure track that is seen in one frame and not in its neighbour."""
         here, behind = self._held[index], 2 * index - toward
-        going_on = {mark.track_id for mark in self._held[toward].sheet.marks}
         earlier = self._held[behind].sheet.marks if 0 <= behind < len(self._held) else []
         for mark in here.sheet.marks:
+            going_on = (own.track_id for own in _sightings(self._held[toward], mark))
             if mark.track_id in self._sure and mark.track_id not in going_on:
                 box = _boxes([mark])[0]
                 last = next((own for own in earlier if own.track_id == mark.track_id), mark)
@@ -196,6 +198,12 @@ class Bridges:
                 mark = replace(mark, box=tuple(both.tolist()))
             marks.append(mark)
         return replace(moment.sheet, marks=marks)
+
+
+def _sightings(moment: Moment, of: Mark) -> list[Mark]:
+    """The marks that can take over from one. A doubt may be background that a track has slipped
+    to, so it cannot take over from a clear face."""
+    return [own for own in moment.sheet.marks if own.confidence >= _CLEAR or of.confidence < _CLEAR]
 
 
 def _boxes(marks: list[Mark]) -> Box:

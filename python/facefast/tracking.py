@@ -54,6 +54,9 @@ class _Track:
         self.velocity = self.velocity * np.float32(0.8 if self.missed else 1)
         self.missed += 1
 
+    def is_outrun_by(self, shift: NDArray[np.float32]) -> bool:
+        return bool(np.abs(shift - self.velocity).max() > _JUMP * (self.box[3] - self.box[1]))
+
     def pan(self, shift: NDArray[np.float32]) -> None:
         """Takes the camera's movement for its own, if that is too fast to be mistaken."""
         if np.abs(shift).max() > _JUMP * (self.box[3] - self.box[1]):
@@ -157,8 +160,12 @@ class Tracker:
             found = self._merged(found, self._scanned(missing, pixels, order))
         pairs = self._paired(found)
         # A face may have moved further than the nets reach, so every second frame is scanned.
-        if missing := self._missing(pairs):
+        doubtful = [i for i, face in pairs.items() if found.confidence[face] < _LIKELY]
+        if doubtful or self._missing(pairs):
             shift = self._shots.pan()
+            # In a sudden pan, a doubt where a face should have been may well be background.
+            slipped = [self._tracks[i] for i in doubtful if self._tracks[i].is_outrun_by(shift)]
+            missing = self._missing(pairs) + slipped
             for track in missing:
                 track.pan(shift)
             due = [own for own in missing if own.missed % 2 and own.best >= _LIKELY]
