@@ -32,6 +32,6 @@ def run(options: Namespace) -> int:
     names = ("faces", "images", "classes", "backgrounds")
     data = {name: getattr(options, name) for name in names if getattr(options, name)}
     settings = given(options, "checkpoints", "scheduler")
-    changes = {"data": data, **given(options, "start")}
+    changes = {"data": data} | ({"start": options.start} if options.start else {})
     print(train(options.recipe, options.data, options.output, changes=changes, **settings))
     return 0

@@ -7,7 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
+from facefast import models
 from facefast.datasets import DatasetError
+from facefast.evaluate import voc
 from facefast.files import check_free, write_atomically
 from facefast.models.container import with_variants
 from facefast.train.acf.recipe import AcfRecipe
@@ -53,7 +55,16 @@ def train(
     folder = Path(checkpoints) if checkpoints else output.with_name("checkpoints")
     folder.mkdir(parents=True, exist_ok=True)
     write_atomically(output, build(settings, corpus, folder))
+    if progress and not isinstance(settings, LandmarkRecipe):
+        start = settings.start if isinstance(settings, FunnelRecipe) else None
+        before = f", from {_held_out_ap(start, corpus):.3f} before" if start else ""
+        corpus.report(f"AP on the held-out photos: {_held_out_ap(output, corpus):.3f}{before}")
     return output
+
+
+def _held_out_ap(model: str | Path, corpus: Corpus) -> float:
+    found = corpus.search_held_out("scoring", models.load(model))
+    return voc.average_precision((photo, own[:, :4], own[:, 4]) for photo, own in found)
 
 
 def build(recipe: AnyRecipe, corpus: Corpus, checkpoints: Path) -> bytes:
