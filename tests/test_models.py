@@ -71,7 +71,9 @@ def test_an_edited_model_is_refused_or_runs_without_a_panic(astronaut, model):
     assert 30 < refused < 150
 
 
-@pytest.mark.parametrize(("kind", "version"), [("acf", 1), ("cdpm", 1), ("funnel", 1), ("funnel", 2)])
+@pytest.mark.parametrize(
+    ("kind", "version"), [("acf", 1), ("cdpm", 1), ("funnel", 1), ("funnel", 2)]
+)
 def test_a_saved_model_still_works(kind, version, astronaut):
     path = Path(__file__).parent / "models" / f"{kind}-format-{version}.safetensors"
     assert overlap(facefast.detect(astronaut, path)[0].box, ASTRONAUT_BOX) > 0.6
@@ -81,7 +83,9 @@ def test_a_funnel_of_format_1_gives_the_face_that_its_release_gave(astronaut):
     path = Path(__file__).parent / "models/funnel-format-1.safetensors"
     (face,) = facefast.detect(astronaut, path, threshold=0)
     released = [178.4006, 63.1701, 270.8472, 176.0871, 0.9938, 0.603, 223.6654, 126.2728]
-    assert [*face.box, face.confidence, face.yaw, *face.landmarks[2]] == pytest.approx(released, abs=1e-3)
+    assert [*face.box, face.confidence, face.yaw, *face.landmarks[2]] == pytest.approx(
+        released, abs=1e-3
+    )
     assert np.isnan([face.pitch, face.occlusion]).all()
 
 

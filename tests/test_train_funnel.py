@@ -110,6 +110,23 @@ def test_further_stages_go_on_from_a_saved_model(tiny, tiny_data, tmp_path, astr
     assert len(header["recipe"]["nets"][0]["then"]) == 1
 
 
+def test_nets_can_start_from_those_of_format_1(tiny_data, tmp_path):
+    old = Path(__file__).parent / "models/funnel-format-1.safetensors"
+    with pytest.raises(RecipeError, match="no net 0 with the recipe's layers"):
+        trained(f"nets_from = '{old}'\n{TINY_FUNNEL}", tiny_data, tmp_path)
+    text = f"""nets_from = '{old}'
+        looks = [{{ net = 0 }}]
+        {TINY_FUNNEL[: TINY_FUNNEL.index("nets = [")]}
+        [[nets]]
+        side = 16
+        layers = [[4, 2, 16], [3, 2, 16], [3, 1, 32]]
+        samples = 200
+        learning_rate = 1e-6"""
+    before, after = (unpack(own)[1] for own in (old, trained(text, tiny_data, tmp_path)))
+    weights = [own["net0.0.weights"].ravel() for own in (before, after)]
+    assert np.corrcoef(weights)[0, 1] > 0.9
+
+
 def test_a_model_of_another_kind_is_no_start(tiny_data, tmp_path):
     for model in ("acf", Path(__file__).parent / "models/funnel-format-1.safetensors"):
         with pytest.raises(RecipeError, match="can start only from"):

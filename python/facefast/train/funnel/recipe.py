@@ -110,8 +110,10 @@ class Look(Section):
     mirrored: bool = False
     zoom: Annotated[float, Field(ge=0.5, le=2)] = 1
     settled: float = 1e6
+    faint: float = -1e6
     keep_score: Spread = 0
     keep_shape: Spread = 0
+    small_cost: Annotated[float, Field(ge=0, le=10)] = 0
     threshold: float = -4
     suppression: Suppression = Suppression()
 

@@ -116,9 +116,7 @@ def _covers(subjects: Subjects, spoiled: NDArray[np.bool_], rng: np.random.Gener
             rng.normal([0, -0.1, 0.75, 0.22], 0.03, (n, 4)),
         ],
     )
-    x, y, width, height = (
-        covers.T * subjects.share * spoiled
-    )
+    x, y, width, height = covers.T * subjects.share * spoiled
     return {
         "cover_x": subjects.place.real + x,
         "cover_y": subjects.place.imag + y,

@@ -32,17 +32,25 @@ class Origin:
 def first_nets(path: Path, recipe: FunnelRecipe) -> list[Origin]:
     """The nets of a funnel of any format, as first weights for a recipe with the same layers."""
     data = models.load(path).data
-    origins = [Origin(_part(unpack_model(data)[1], f"net{i}."), zlib.crc32(data)) for i in range(len(recipe.nets))]
+    origins = [
+        Origin(_part(unpack_model(data)[1], f"net{i}."), zlib.crc32(data))
+        for i in range(len(recipe.nets))
+    ]
     for index, (net, origin) in enumerate(zip(recipe.nets, origins, strict=True)):
         depths = [net.depth, *(channels for _, _, channels in net.layers)]
-        shapes = {f"{i}.weights": (depths[i + 1], k, k, depths[i]) for i, (k, _, _) in enumerate(net.layers)}
+        shapes = {
+            f"{i}.weights": (depths[i + 1], k, k, depths[i])
+            for i, (k, _, _) in enumerate(net.layers)
+        }
         if shapes != {name: own.shape for name, own in origin.arrays.items() if "weights" in name}:
             raise RecipeError(f"{path} has no net {index} with the recipe's layers")
     return origins
 
 
 def _part(arrays: Arrays, prefix: str) -> Arrays:
-    return {name.removeprefix(prefix): own for name, own in arrays.items() if name.startswith(prefix)}
+    return {
+        name.removeprefix(prefix): own for name, own in arrays.items() if name.startswith(prefix)
+    }
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,10 +102,19 @@ class Start:
     def origins(self, recipe: FunnelRecipe) -> list[Origin]:
         """The proposer's, and then each net's."""
         continued, saved = self.is_continued_by(recipe), [self.recipe.proposer, *self.recipe.nets]
-        parts = [{name: own for name, own in self.arrays.items() if name.startswith(("dense.", "gate", "head."))}]
+        parts = [
+            {
+                name: own
+                for name, own in self.arrays.items()
+                if name.startswith(("dense.", "gate", "head."))
+            }
+        ]
         parts += [_part(self.arrays, f"net{i}.") for i in range(len(recipe.nets))]
         pairs = zip(parts, saved, strict=True)
-        return [Origin(part, self.checksum, continued * len(own.stages), not continued) for part, own in pairs]
+        return [
+            Origin(part, self.checksum, continued * len(own.stages), not continued)
+            for part, own in pairs
+        ]
 
     def passed_on(self, draft: Draft) -> Draft:
         """A model that went on with this one's recipe has all its stages in its own. Any other

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-/// Only a funnel differs: its proposer was always trees, and its nets saw plain crops and gave
-/// neither pitch nor occlusion. Whatever is missing here is reported when the header is read.
+/// Only a funnel differs: its proposer was always trees, its nets saw plain crops and gave
+/// neither pitch nor occlusion, and its looks treated all guesses alike.
+/// Whatever is missing here is reported when the header is read.
 pub fn from_format_1(header: &mut Value) -> Option<()> {
     if header["kind"] != "funnel" {
         return None;
@@ -18,6 +19,10 @@ pub fn from_format_1(header: &mut Value) -> Option<()> {
     for net in detector.get_mut("nets")?.as_array_mut()? {
         let crop = json!({ "side": net["side"], "color": net["color"], "bulge": 0 });
         *net = json!({ "crop": crop, "strides": net["strides"] });
+    }
+    for look in detector.get_mut("looks")?.as_array_mut()? {
+        let added = [("faint", f32::MIN), ("small_cost", 0.0)];
+        look.as_object_mut()?.extend(added.map(|(key, value)| (key.into(), json!(value))));
     }
     Some(())
 }

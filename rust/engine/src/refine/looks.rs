@@ -15,6 +15,10 @@ use crate::profile::stage;
 /// The most crops that go through a net together.
 pub const BATCH: usize = 6;
 
+/// Under this height, what looks like a face is more often chance: there are far more such places,
+/// and each has little detail.
+const SMALL: f32 = 40.0;
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct NetSpec {
@@ -30,11 +34,14 @@ pub struct Look {
     mirrored: bool,
     /// Widens the crop, so that a repeated look sees something new.
     zoom: f32,
-    /// A guess that scores this much already is left as it is.
+    /// A guess is left as it is if it scores this much already, or less than `faint`.
     settled: f32,
+    faint: f32,
     /// The shares of the earlier score, and of the earlier box and points, in the new ones.
     keep_score: f32,
     keep_shape: f32,
+    /// Afterwards, a guess under `SMALL` pixels loses this much for each halving of its height.
+    small_cost: f32,
     threshold: f32,
     suppression: Suppression,
 }
@@ -58,6 +65,7 @@ impl Refiner {
         for look in &looks {
             look.suppression.check()?;
             ensure!((0.5..=2.0).contains(&look.zoom), Model, "a look's zoom must be 0.5 to 2");
+            ensure!((0.0..=10.0).contains(&look.small_cost), Model, "small_cost must be 0 to 10");
             let shares =
                 [look.keep_score, look.keep_shape].iter().all(|share| (0.0..=1.0).contains(share));
             ensure!(
@@ -84,6 +92,9 @@ impl Refiner {
     ) -> Vec<Guess> {
         for look in &self.looks {
             self.look(look, picture, &mut guesses, exec);
+            for guess in guesses.iter_mut().filter(|guess| guess.size[1] < SMALL) {
+                guess.score -= look.small_cost * (SMALL / guess.size[1].max(1.0)).log2();
+            }
             guesses.retain(|guess| guess.score >= look.threshold);
             guesses = stage("merge", || look.suppression.apply(&guesses));
         }
@@ -94,8 +105,14 @@ impl Refiner {
     /// are first brought nearer by a look whose score does not count.
     pub fn correct(&self, picture: (&Image, &Mipmap), guesses: &mut [Guess], exec: Exec) {
         let Some(&last) = self.looks.last() else { return };
-        let fresh =
-            Look { zoom: 1.0, settled: f32::INFINITY, keep_score: 0.0, keep_shape: 0.0, ..last };
+        let fresh = Look {
+            zoom: 1.0,
+            settled: f32::INFINITY,
+            faint: f32::NEG_INFINITY,
+            keep_score: 0.0,
+            keep_shape: 0.0,
+            ..last
+        };
         for mirrored in [false, true] {
             self.look(&Look { mirrored, ..fresh }, picture, guesses, exec);
         }
@@ -103,8 +120,10 @@ impl Refiner {
 
     fn look(&self, look: &Look, picture: (&Image, &Mipmap), guesses: &mut [Guess], exec: Exec) {
         let (spec, net) = &self.nets[look.net];
-        let mut open: Vec<&mut Guess> =
-            guesses.iter_mut().filter(|guess| guess.score < look.settled).collect();
+        let mut open: Vec<&mut Guess> = guesses
+            .iter_mut()
+            .filter(|guess| (look.faint..look.settled).contains(&guess.score))
+            .collect();
         let exec = exec.at_most(open.len());
         let size = open.len().div_ceil(exec.threads).clamp(1, BATCH);
         let tools = || (Crop::new(spec), net.scratch(size));
