@@ -98,6 +98,30 @@ def test_a_settled_guess_gets_no_further_look(astronaut):
     assert settled == best([first, second]) != best([first, second, again])
 
 
+def test_a_faint_guess_is_kept_without_a_look(astronaut):
+    header, arrays = unpack("default")
+    first, second, *_ = header["detector"]["looks"]
+
+    def best(own):
+        header["detector"]["looks"] = own
+        return models.Model(pack_model(header, arrays)).search(astronaut)[0, :5]
+
+    passed_over = {**second, "faint": 99, "suppression": {**second["suppression"], "softness": 0}}
+    assert best([first, passed_over]).tolist() == best([first]).tolist()
+
+
+def test_a_small_face_pays_the_small_cost(astronaut):
+    header, arrays = unpack("default")
+    picture, look = np.asarray(Image.fromarray(astronaut).reduce(5)), header["detector"]["looks"][0]
+
+    def best(cost):
+        header["detector"]["looks"] = [{**look, "small_cost": cost}]
+        return models.Model(pack_model(header, arrays)).search(picture)[0]
+
+    free, paying = best(0), best(1)
+    assert free[4] - paying[4] == pytest.approx(np.log2(40 / (free[3] - free[1])), abs=0.15)
+
+
 def test_given_boxes_are_corrected_and_scored_in_their_order(astronaut, funnel):
     rough, flag = (165, 45, 280, 175), (20, 200, 100, 300)
     nothing, face = facefast.Detector(funnel).refine(astronaut, [flag, rough])

@@ -23,6 +23,8 @@ from facefast.seeking import find_marks
 # lies between DOUBT and THRESHOLD is not hidden, but is recorded for a person to look at.
 MODEL, THRESHOLD, DOUBT = "accurate", 0.1, 0.03
 ROTATIONS = (0, 90, 180, 270)
+# The smallest face that MODEL looks for here.
+MIN_SIZE = 10
 
 
 def hide(
@@ -50,7 +52,7 @@ def hide(
         page = next(read_pages(image))
         page = Page(page.pixels()) if page.cmyk else page
     if faces is None:
-        detector = Detector(MODEL, threshold=THRESHOLD, rotations=ROTATIONS)
+        detector = Detector(MODEL, min_size=MIN_SIZE, threshold=THRESHOLD, rotations=ROTATIONS)
         marks = find_marks(detector, page, THRESHOLD)
     elif isinstance(faces, Faces):
         marks = marks_of(faces)

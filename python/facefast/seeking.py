@@ -23,6 +23,10 @@ _SURE = 0.6
 # size. Unless that finds a new sure face, its faces get this share of their confidence.
 _COARSE, _DISCOUNT = 2, 0.4
 
+# Hiding a small box spoils little, so less belief is enough. Under this height, the odds of a face
+# count for more with the inverse square of its height, up to the second number.
+_LARGE, _MOST_FAVOR = 100, 30
+
 # A picture is searched brightened too if nearly all of it is under this level.
 _DARK = 64
 # So many half-transparent pixels could draw a face.
@@ -32,12 +36,21 @@ _SAME_FACE = 0.4
 
 def find_marks(detector: Detector, page: Page, threshold: float) -> list[Mark]:
     """The best first. Those under the threshold are doubts."""
-    marks = list[Mark]()
+    marks, least, detector = list[Mark](), detector.threshold, copy.copy(detector)
+    detector.threshold = least / _MOST_FAVOR
     for view in _views(page):
         for faces in _each_rotation(detector, view):
-            marks = _joined(marks, marks_of(faces, threshold))
-        marks += marks_of(seam_faces(detector, view), threshold)
+            marks = _joined(marks, marks_of(_favored(faces, least), threshold))
+        marks += marks_of(_favored(seam_faces(detector, view), least), threshold)
     return sorted(marks, key=lambda mark: -mark.confidence)
+
+
+def _favored(faces: Faces, least: float) -> Faces:
+    """With the confidence of small faces raised, and without those that stay under `least`."""
+    sides = (faces.xyxy[:, 2:] - faces.xyxy[:, :2]).max(axis=1)
+    raised = faces.confidence * ((_LARGE / sides) ** 2).clip(1, _MOST_FAVOR)
+    faces = replace(faces, confidence=raised / (raised + 1 - faces.confidence))
+    return faces[faces.confidence >= least]
 
 
 def _each_rotation(detector: Detector, pixels: Pixels) -> Iterator[Faces]:

@@ -86,6 +86,8 @@ def blur_files(
     if apply is not None:
         given = records.fitted(Path(apply), records.read_record(Path(apply), labels), sources)
     options = {"threshold": hiding.THRESHOLD, **options}
+    if model == hiding.MODEL and options.get("min_size") is None:
+        options["min_size"] = hiding.MIN_SIZE
     making = fingerprint(model, options, "blur", style, encoding)
     with Outputs(sources, making, overwrite, skip_existing) as outputs, ExitStack() as stack:
         paths = {} if output is None else _places(outputs, Path(output))
