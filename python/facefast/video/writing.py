@@ -50,6 +50,7 @@ class VideoWriter:
         self._stream: Any = None
         self._planar, self._fitted = Chain(), Chain()
         self._sounds, self._waiting = dict[int, Sound](), list[Any]()
+        self._written = False
         self._durations = dict[int, int]()
         source.on_sound = self._add_sound
 
@@ -129,7 +130,11 @@ class VideoWriter:
         return [*steps, "setsar=1", f"format={self._stream.pix_fmt}:{matrix}:tv"]
 
     def _encode(self, picture: Any) -> None:
-        for packet in self._stream.encode(picture):
+        packets = self._stream.encode(picture)
+        # x265 leaves the decoding times of a clip of one or two frames unset. None is reordered.
+        short = picture is None and len(packets) <= 2 and not self._written
+        for packet in packets:
+            packet.dts, self._written = packet.pts if short else packet.dts, True
             packet.duration = self._durations.pop(packet.pts, 0)
             self._container.mux(packet)
 
