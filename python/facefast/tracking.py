@@ -65,10 +65,10 @@ class _Track:
     def correct(self, face: Faces) -> None:
         error = face.xyxy[0] - self.box
         shift, height = (error[:2] + error[2:]) / 2, self.box[3] - self.box[1]
-        if face.confidence[0] < _LIKELY <= self.best:
-            # A doubt may be whatever covers the face, whose size is not the face's.
-            error = np.tile(shift, 2)
         gain = min(max(float(np.abs(error).sum() / (4 * _JUMP * height)), _LEAST_GAIN), 1)
+        if face.confidence[0] < _LIKELY <= self.best:
+            # A doubt may be whatever covers the face, so it moves a sure track less.
+            gain *= float(face.confidence[0])
         self.box = self.box + gain * error
         self.velocity = self.velocity + gain * shift / (2 * self.missed)
         self.face, self.missed, self.best = face, 0, max(self.best, float(face.confidence[0]))
