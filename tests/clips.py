@@ -7,6 +7,13 @@ import numpy as np
 import skimage.data
 from PIL import Image
 
+from facefast.video import Video
+
+
+def read(path):
+    with Video(path) as video:
+        return list(video)
+
 
 def stage(astronaut, size, faces, backdrop="coffee"):
     """A photo with a portrait at each (left, top, height), and the boxes of their faces."""

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from clips import encode, heard, played
+from clips import encode, heard, played, read
 from facefast.encoders import Encoding
 from facefast.video import Video, VideoWriter
 
@@ -20,11 +20,6 @@ CARD = COLOURS.repeat(32, 0).repeat(48, 1)
 @pytest.fixture(autouse=True)
 def in_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def read(path):
-    with Video(path) as video:
-        return list(video)
 
 
 def copied(source, name="copy.mp4", **settings):

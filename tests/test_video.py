@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import facefast
-from clips import encode, played, scene, sound_of, write_clip
+from clips import encode, played, read, scene, sound_of, write_clip
 from facefast.cli import main
 from facefast.video import Video, opening
 from support import overlap
@@ -17,11 +17,6 @@ TIMES = np.cumsum([0] + [33, 33, 70, 20] * 8).tolist()
 @pytest.fixture(autouse=True)
 def in_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def read(path):
-    with Video(path) as video:
-        return list(video)
 
 
 @pytest.mark.parametrize(

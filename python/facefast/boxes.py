@@ -5,6 +5,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from facefast import _native
 
+# Added to a box, this moves each side outward by one.
+OUTWARD = np.array([-1, -1, 1, 1], np.float32)
+
 
 def checked_boxes(boxes: ArrayLike) -> NDArray[np.float32]:
     """A caller's boxes, or one box, as (n, 4)."""

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from facefast.boxes import iou
+from facefast.boxes import OUTWARD, iou
 from facefast.marks import Mark, Sheet
 from facefast.motion import Glimpse, Pair
 
@@ -39,7 +39,6 @@ _INERTIA, _FORK = 0.7, 0.7
 _ARRIVED, _MET = 0.3, 0.6
 # From this confidence on, a face is seen clearly.
 _CLEAR = 0.5
-_OUTWARD = np.array([-1, -1, 1, 1], np.float32)
 
 
 @dataclass(eq=False)
@@ -90,7 +89,7 @@ class _Walker:
 
     def widened(self, pan: Pair) -> Box:
         growth = min(_GROWTH * self.steps, _MOST_GROWTH) * _size(self.box)
-        return _smeared(self.box + growth * _OUTWARD, self.velocity + pan)
+        return _smeared(self.box + growth * OUTWARD, self.velocity + pan)
 
 
 class Bridges:
@@ -216,4 +215,4 @@ def _size(box: Box) -> float:
 
 def _smeared(box: Box, velocity: Pair) -> Box:
     """A face that moves is drawn out along its way, for as long as a shutter is usually open."""
-    return np.asarray(box + np.tile(np.abs(velocity) / 4, 2) * _OUTWARD, np.float32)
+    return np.asarray(box + np.tile(np.abs(velocity) / 4, 2) * OUTWARD, np.float32)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from facefast.boxes import OUTWARD
 from facefast.detector import ChannelOrder, Detector
 from facefast.faces import Faces
 from facefast.image import Pixels
@@ -17,7 +18,6 @@ Boxes = NDArray[np.float32]
 # since the face was seen, and what the nets are shown.
 _REACH, _SPEED, _CONTEXT = 0.6, 0.4, 0.8
 _SIZES = (0.65, 1.5)
-_OUTWARD = np.array([-1, -1, 1, 1], np.float32)
 
 
 def scanned(
@@ -26,7 +26,7 @@ def scanned(
     """Faces of a lost one's size, around the boxes of its way, as far as so many frames allow."""
     size = float((way[:, 2:] - way[:, :2]).max())
     around = np.concatenate([way[:, :2].min(axis=0), way[:, 2:].max(axis=0)])
-    region = (around + (_REACH + _SPEED * frames) * size * _OUTWARD).tolist()
+    region = (around + (_REACH + _SPEED * frames) * size * OUTWARD).tolist()
     return Part(tuple(region), (_SIZES[0] * size, _SIZES[1] * size)).search(detector, pixels, order)
 
 
@@ -45,7 +45,7 @@ def _nearest(rotations: tuple[int, ...], roll: float) -> int:
 
 
 def _turned(detector: Detector, pixels: Pixels, box: Boxes, angle: int) -> Faces:
-    left, top, right, bottom = (box + _CONTEXT * (box[2:] - box[:2]).max() * _OUTWARD).clip(0)
+    left, top, right, bottom = (box + _CONTEXT * (box[2:] - box[:2]).max() * OUTWARD).clip(0)
     region = pixels[int(top) : int(bottom), int(left) : int(right)]
     corner = np.floor(np.array([left, top], np.float32))
     box = box - np.tile(corner, 2)

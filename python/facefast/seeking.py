@@ -23,8 +23,8 @@ _SURE = 0.6
 # size. Unless that finds a new sure face, its faces get this share of their confidence.
 _COARSE, _DISCOUNT = 2, 0.4
 
-# Hiding a small box spoils little, so less belief is enough. Under this height, the odds of a face
-# count for more with the inverse square of its height, up to the second number.
+# Hiding a small box spoils little, so less belief is enough. Under this size, the odds of a face
+# count for more with the inverse square of its longer side, up to the second number.
 _LARGE, _MOST_FAVOR = 100, 30
 
 # A picture is searched brightened too if nearly all of it is under this level.

@@ -24,7 +24,7 @@ Pairs = dict[int, int]
 
 # The nets look at so many of the places where faces were lost.
 _WATCHED = 2
-# Only a face that once had this confidence is worth a scan when it is lost.
+# Under this confidence a face is a doubt. Only one that once had it is worth a scan when lost.
 _LIKELY = 0.5
 # Two boxes are one face if they share this much of the smaller.
 _ONE_FACE = 0.6
@@ -162,7 +162,6 @@ class Tracker:
         else:
             found = self._merged(found, self._scanned(missing, pixels, order))
         pairs = self._paired(found)
-        # A face may have moved further than the nets reach, so every second frame is scanned.
         doubtful = [i for i, face in pairs.items() if found.confidence[face] < _LIKELY]
         if doubtful or self._missing(pairs):
             shift = self._shots.pan()
@@ -171,6 +170,7 @@ class Tracker:
             missing = self._missing(pairs) + slipped
             for track in missing:
                 track.pan(shift)
+            # A face may have moved further than the nets reach, so every second frame is scanned.
             due = [own for own in missing if own.missed % 2 and own.best >= _LIKELY]
             found = self._merged(found, self._scanned(due, pixels, order))
             pairs = self._paired(found)

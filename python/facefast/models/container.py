@@ -27,13 +27,15 @@ def pack_model(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) ->
 
 def with_variants(data: bytes, variants: Mapping[str, bytes]) -> bytes:
     """One file for several models that have the same weights."""
+    if not variants:
+        return data
     header, arrays = unpack_model(data)
     others = {name: unpack_model(own)[0] for name, own in variants.items()}
     changes = {
         name: {key: own[key] for key in own if own[key] != header[key]}
         for name, own in others.items()
     }
-    return pack_model(header | {"variants": changes}, arrays) if variants else data
+    return pack_model(header | {"variants": changes}, arrays)
 
 
 def unpack_model(data: bytes) -> tuple[dict[str, Any], Arrays]:

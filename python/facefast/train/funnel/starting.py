@@ -32,10 +32,8 @@ class Origin:
 def first_nets(path: Path, recipe: FunnelRecipe) -> list[Origin]:
     """The nets of a funnel of any format, as first weights for a recipe with the same layers."""
     data = models.load(path).data
-    origins = [
-        Origin(_part(unpack_model(data)[1], f"net{i}."), zlib.crc32(data))
-        for i in range(len(recipe.nets))
-    ]
+    arrays, checksum = unpack_model(data)[1], zlib.crc32(data)
+    origins = [Origin(_part(arrays, f"net{i}."), checksum) for i in range(len(recipe.nets))]
     for index, (net, origin) in enumerate(zip(recipe.nets, origins, strict=True)):
         depths = [net.depth, *(channels for _, _, channels in net.layers)]
         shapes = {
