@@ -4,13 +4,15 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from scipy.ndimage import uniform_filter1d
+from skimage.feature import match_template
 
 import facefast
 from clips import encode, played, scene, stage
 from facefast._geometry.boxes import iou
-from facefast._tracking.shots import Shots
+from facefast._native import best_shift
+from facefast._tracking.following import Follower
 from facefast.video import Frame, tracks
-from support import overlap
+from support import ASTRONAUT_POINTS, overlap
 
 
 @pytest.mark.parametrize("model", ["default", "acf"])
@@ -65,7 +67,7 @@ def test_new_faces_of_all_sizes_are_found_within_one_sweep(astronaut, every):
     assert len(faces) == len(boxes)
 
 
-@pytest.mark.parametrize(("height", "frames"), [(45, 72), (90, 36), (180, 12)])
+@pytest.mark.parametrize(("height", "frames"), [(45, 30), (90, 30), (180, 15)])
 def test_by_default_a_larger_face_is_found_sooner(astronaut, height, frames):
     """The faces are 26, 52 and 104 px high."""
     (frame, box), (empty, _) = (
@@ -74,6 +76,72 @@ def test_by_default_a_larger_face_is_found_sooner(astronaut, height, frames):
     tracker = facefast.Tracker()
     tracker.update(empty)
     assert any(iou(box, tracker.update(frame).xyxy).max(initial=0) > 0.5 for _ in range(frames))
+
+
+@pytest.mark.parametrize("height", [45, 62, 120])
+def test_a_sweep_finds_the_faces_on_the_borders_of_its_tiles(astronaut, height):
+    """Each row is shifted against the last, so some faces lie across any line."""
+    places = [
+        (13 * row + (height + 9) * column, 11 * column % 40 + (height + 40) * row, height)
+        for row in range(480 // (height + 40))
+        for column in range(560 // (height + 9))
+    ]
+    (frame, boxes), (empty, _) = (stage(astronaut, (640, 480), own) for own in (places, []))
+    follower = Follower(facefast.Detector(), every=12, patience=1, memory=1, start=0.5, keep=0.5)
+    follower.advance(frame)
+    follower.faces(frame, "rgb", facefast.detect(empty[:1, :1]))
+    for _ in range(12):
+        follower.advance(frame)
+        faces = follower.faces(frame, "rgb")
+    assert iou(boxes, faces.xyxy).max(axis=1).min() > 0.5
+
+
+def test_points_move_with_a_face_whose_look_does_not_change(astronaut):
+    tracker, lefts = facefast.Tracker(), [30, 37, 46, 53, 62, 71, 78, 87]
+    results = [tracker.update(stage(astronaut, (320, 240), [(x, 40, 150)])[0]) for x in lefts]
+    assert len({float(faces.confidence[0]) for faces in results}) <= len(lefts) / 2
+    for faces, left in zip(results, lefts, strict=True):
+        expected = (np.array(ASTRONAUT_POINTS) - [130, 20]) * 0.75 + [left, 40]
+        assert np.abs(faces.landmarks[0] - expected).max() < 6
+
+
+@pytest.mark.parametrize(("model", "landmarks"), [("default", 68), ("cdpm", 5), ("acf", 68)])
+def test_a_tracked_face_has_all_that_a_detected_one_has(astronaut, model, landmarks):
+    frame = np.rot90(stage(astronaut, (240, 200), [(30, 20, 160)])[0])
+    options = {"landmarks": landmarks, "rotations": (0, 270)}
+    tracker, detected = facefast.Tracker(model, **options), facefast.detect(frame, model, **options)
+    tracked = tracker.update(frame)
+    for name, column in vars(detected).items():
+        if column is not None:
+            np.testing.assert_allclose(getattr(tracked, name), column, atol=1e-3, strict=True)
+    assert [tracker.update(frame).track_id.tolist() for _ in range(5)] == [[1]] * 5
+
+
+def test_ctrl_c_in_a_turned_search_is_raised(astronaut, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(facefast.Detector, "detect", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        facefast.Tracker(rotations=(0, 90)).update(astronaut)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 500), (500, 3, 3), (30, 30, 3)])
+def test_tiny_frames_have_no_faces(shape):
+    tracker = facefast.Tracker()
+    frame = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    assert [tracker.update(frame).track_id.tolist() for _ in range(13)] == [[]] * 13
+
+
+def test_the_best_shift_is_that_of_scikit_image(astronaut):
+    after = np.float32(astronaut[60:108, 180:228, 1])
+    before = np.float32(np.rint(0.5 * astronaut[70:86, 205:221, 0] + 30))
+    (x, y), fit = best_shift(before, after, 255, 0)
+    expected = match_template(after, before)
+    assert (round(y) + 16, round(x) + 16) == np.unravel_index(expected.argmax(), expected.shape)
+    assert fit == pytest.approx(expected.max(), abs=0.02)
+    after[:, 35:] = np.nan
+    assert best_shift(before, after, 64, 0)[0] == pytest.approx([9, -6], abs=0.5)
 
 
 def test_a_face_that_jumps_keeps_its_id(astronaut):
@@ -131,11 +199,12 @@ def test_a_known_face_is_followed_without_a_search(astronaut, turns, monkeypatch
 def test_pans_flashes_and_blanks_are_no_cuts(astronaut):
     wide, other = (stage(astronaut, (800, 360), [], own)[0] for own in ("coffee", "rocket"))
     still, smeared = wide[:, :640], uniform_filter1d(wide, 70, axis=1)[:, 70:710]
-    flash, shots = np.uint8(np.clip(still * 1.5 + 30, 0, 255)), Shots()
+    flash = np.uint8(np.clip(still * 1.5 + 30, 0, 255))
+    shots = Follower(facefast.Detector(), patience=1, memory=1, start=1, keep=1)
     frames = [still, flash, still, still * 0, still, smeared]
-    assert [shots.is_cut(own) for own in frames] == [True] + [False] * 5
+    assert [shots.advance(own.copy()) for own in frames] == [True] + [False] * 5
     assert shots.pan() == pytest.approx([-70, 0], abs=8)
-    assert [shots.is_cut(own) for own in (still * 0, other[:, :640])] == [False, True]
+    assert [shots.advance(own.copy()) for own in (still * 0, other[:, :640])] == [False, True]
 
 
 @pytest.mark.parametrize("name", ["every", "patience", "memory"])

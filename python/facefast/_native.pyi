@@ -1,8 +1,10 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeAlias, TypedDict, final
 
 import numpy as np
 from numpy.typing import NDArray
+
+from facefast.faces import Faces
 
 __all__ = [
     "CELL",
@@ -86,6 +88,38 @@ def distinct(
     inside: float,
     of_larger: float = 0.0,
 ) -> list[int]: ...
+
+@final
+class Tracker:
+    def __new__(
+        cls,
+        model: Model,
+        *,
+        counts: Sequence[int],
+        start: float,
+        keep: float,
+        of_larger: float,
+        sizes: tuple[float, float],
+        threshold: float,
+        frontal_only: bool,
+        style: str | None,
+        threads: int | None,
+        fitter: Fitter | None,
+        fit: bool,
+    ) -> Self: ...
+    def advance(self, pixels: _Bytes) -> bool: ...
+    def pan(self) -> list[float]: ...
+    def faces(
+        self,
+        pixels: _Bytes,
+        bgr: bool,
+        found: Faces | None,
+        search: Callable[[list[int], float, float], Faces] | None,
+    ) -> dict[str, Any]: ...
+
+def best_shift(
+    before: _Floats, after: _Floats, least: int, detour: float
+) -> tuple[list[float], float]: ...
 
 @final
 class Model:

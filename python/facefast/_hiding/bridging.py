@@ -14,10 +14,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from facefast._geometry.boxes import OUTWARD
+from facefast._geometry.boxes import OUTWARD, iou
+from facefast._hiding.glimpses import Glimpse, Pair
 from facefast._hiding.marks import Mark, Sheet
-from facefast._tracking.motion import Glimpse, Pair
-from facefast._tracking.sightings import overlap, shift_between
 
 Box = NDArray[np.float32]
 
@@ -57,6 +56,10 @@ class Moment:
     @cached_property
     def tracks(self) -> dict[int | None, Mark]:
         return {mark.track_id: mark for mark in self.sheet.marks}
+
+    @cached_property
+    def boxes(self) -> NDArray[np.float32]:
+        return _boxes(self.sheet.marks)
 
 
 @dataclass(eq=False)
@@ -162,18 +165,17 @@ class Bridges:
         wide = walker.widened(pan)
         if (wide[2:] < 0).any() or (wide[:2] > (there.sheet.width, there.sheet.height)).any():
             return False
-        box, track = tuple(walker.box.tolist()), walker.mark.track_id
-        for mark in _touching(box, there.sheet.marks):
-            arrived = mark.track_id == track or overlap(box, mark.box) > _ARRIVED
+        track, overlaps = walker.mark.track_id, iou(walker.box[None], there.boxes)[0]
+        for index in np.flatnonzero(overlaps):
+            mark = there.sheet.marks[index]
+            arrived = mark.track_id == track or overlaps[index] > _ARRIVED
             if arrived and _takes_over(mark, walker.mark):
                 # It is the same face, perhaps under another id.
                 self._sure.add(mark.track_id)
                 self._evidence[mark.track_id] = max(self._evidence[mark.track_id], walker.evidence)
                 return False
-        carried = replace(walker.mark, box=tuple(wide.tolist()), confidence=0)
-        others = _touching(carried.box, there.carried)
-        there.carried.append(carried)
-        met = any(overlap(carried.box, own.box) > _MET for own in others)
+        met = (iou(wide[None], _boxes(there.carried)) > _MET).any()
+        there.carried.append(replace(walker.mark, box=tuple(wide.tolist()), confidence=0))
         return not (met or _takes_over(there.tracks.get(track), walker.mark))
 
     def _loose_ends(self, index: int, toward: int) -> Iterator[_Walker]:
@@ -183,7 +185,7 @@ class Bridges:
         for track, mark in here.tracks.items():
             if track in self._sure and not _takes_over(self._held[toward].tracks.get(track), mark):
                 last = earlier.get(track, mark)
-                velocity = np.array(shift_between(last.box, mark.box), np.float32)
+                velocity = (_box(mark) - _box(last)).reshape(2, 2).mean(axis=0)
                 if last is not mark:
                     velocity -= here.pan if behind < index else -self._held[behind].pan
                 yield _Walker(mark, _box(mark), velocity, here.time, self._evidence[track])
@@ -198,10 +200,9 @@ class Bridges:
             for mark in moment.sheet.marks
         ]
         for mark in moment.carried:
-            same = (own for own in marks if own.track_id == mark.track_id)
-            other = max(same, key=lambda own: overlap(own.box, mark.box), default=None)
-            if other and overlap(other.box, mark.box) > _ARRIVED:
-                marks.remove(other)
+            same = [own for own in marks if own.track_id == mark.track_id]
+            if same and (overlaps := iou(_boxes([mark]), _boxes(same))).max() > _ARRIVED:
+                marks.remove(other := same[overlaps.argmax()])
                 lefts, tops, rights, bottoms = zip(mark.box, other.box, strict=True)
                 marks.append(replace(mark, box=(min(lefts), min(tops), max(rights), max(bottoms))))
             else:
@@ -214,10 +215,8 @@ def _takes_over(mark: Mark | None, of: Mark) -> bool:
     return mark is not None and (mark.confidence >= _CLEAR or of.confidence < _CLEAR)
 
 
-def _touching(box: tuple[float, ...], marks: list[Mark]) -> list[Mark]:
-    left, top, right, bottom = box
-    beside = [own for own in marks if own.box[0] < right and own.box[2] > left]
-    return [own for own in beside if own.box[1] < bottom and own.box[3] > top]
+def _boxes(marks: list[Mark]) -> NDArray[np.float32]:
+    return np.array([mark.box for mark in marks], np.float32).reshape(-1, 4)
 
 
 def _box(mark: Mark) -> Box:

@@ -34,6 +34,7 @@ pub mod profile;
 pub mod pyramid;
 pub mod refine;
 pub mod simd;
+pub mod track;
 pub mod train;
 
 pub use detector::{Detector, Face, Options};

@@ -4,9 +4,11 @@
 #![allow(clippy::needless_pass_by_value)]
 
 mod convert;
+mod faces;
 mod fitter;
 mod model;
 mod packed;
+mod tracker;
 mod train;
 
 use numpy::PyReadonlyArray2;
@@ -55,6 +57,7 @@ mod _native {
         instruction_sets,
         model::Model,
         packed::packed,
+        tracker::{Tracker, best_shift},
         train::acf::{Booster, Features, false_windows, tree_outputs},
         train::cdpm::{false_placements, place_face, solve_svm},
         train::funnel::{are_negatives, cells, crops, guesses, net_outputs, tiles},

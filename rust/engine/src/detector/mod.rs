@@ -5,6 +5,7 @@ pub mod acf;
 mod calibration;
 pub mod cdpm;
 pub mod funnel;
+mod selective;
 
 use serde::Deserialize;
 

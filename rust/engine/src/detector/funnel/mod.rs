@@ -30,7 +30,7 @@ const REACH: f32 = 1.75;
 /// A usual face's width over its height.
 const ASPECT: f32 = 0.78;
 /// A followed face is thinned out to between this height and twice this.
-const FOLLOWED_HEIGHT: f32 = 64.0;
+const FOLLOWED_HEIGHT: f32 = 48.0;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -86,8 +86,20 @@ impl Funnel {
         frontal_only: bool,
         exec: Exec,
     ) -> Result<Vec<Face>> {
-        let mut faces: Vec<Face> =
-            self.guesses(image, sizes, exec)?.iter().map(|guess| self.describe(guess)).collect();
+        self.search_where(image, sizes, frontal_only, &|_| true, exec)
+    }
+
+    /// The nets look only at the proposals that are `wanted`.
+    pub fn search_where(
+        &self,
+        image: &Image,
+        sizes: SizeRange,
+        frontal_only: bool,
+        wanted: &dyn Fn(&Rect) -> bool,
+        exec: Exec,
+    ) -> Result<Vec<Face>> {
+        let guesses = self.sifted(image, sizes, wanted, exec)?;
+        let mut faces: Vec<Face> = guesses.iter().map(|guess| self.describe(guess)).collect();
         // A look may have moved a box far from the size that was proposed.
         let heights = sizes.min / 1.5..=sizes.max * 1.2;
         faces.retain(|face| {
@@ -98,8 +110,19 @@ impl Funnel {
 
     /// What is left after the last look, the best first.
     pub fn guesses(&self, image: &Image, sizes: SizeRange, exec: Exec) -> Result<Vec<Guess>> {
+        self.sifted(image, sizes, &|_| true, exec)
+    }
+
+    fn sifted(
+        &self,
+        image: &Image,
+        sizes: SizeRange,
+        wanted: &dyn Fn(&Rect) -> bool,
+        exec: Exec,
+    ) -> Result<Vec<Guess>> {
         let (proposals, gray) = self.proposer.propose(image, sizes, exec)?;
-        let guesses = stage("merge", || self.suppression.apply(&proposals));
+        let mut guesses = stage("merge", || self.suppression.apply(&proposals));
+        guesses.retain(|guess| wanted(&guess.rect()));
         Ok(self.refiner.sift((image, &gray), guesses, exec))
     }
 
@@ -107,12 +130,8 @@ impl Funnel {
     pub fn refine(&self, image: &Image, boxes: &[Rect], exec: Exec) -> Vec<Face> {
         let side = |rect: &Rect| rect.width().max(rect.height());
         let around = |rect: &Rect| {
-            Rect::centered(
-                rect.center().0,
-                rect.center().1,
-                2.0 * REACH * side(rect),
-                2.0 * REACH * side(rect),
-            )
+            let ((x, y), side) = (rect.center(), 2.0 * REACH * side(rect));
+            Rect::centered(x, y, side, side)
         };
         let Some(region) = boxes.iter().map(around).reduce(|a, b| a.joined(&b)) else {
             return Vec::new();
@@ -120,35 +139,50 @@ impl Funnel {
         // On this grid, the halvings that crops are read from are those of the whole picture.
         let grid = ((boxes.iter().map(side).fold(0.0, f32::max).min(1e7) as usize) / 8)
             .next_power_of_two();
-        image.with_part(&region, grid, 1, |part, corner| {
-            let gray = Mipmap::new(part.to_planes(false, exec), exec);
-            let mut guesses: Vec<Guess> =
-                boxes.iter().map(|rect| Guess::upright(rect).moved(corner.map(|at| -at))).collect();
-            // The boxes may be rough, so a first look brings them nearer.
-            for mirrored in [false, true] {
-                self.refiner.correct((part, &gray), &mut guesses, mirrored, exec);
-            }
-            guesses.iter().map(|guess| self.describe(&guess.moved(corner))).collect()
-        })
+        let guesses: Vec<Guess> = boxes.iter().map(Guess::upright).collect();
+        // The boxes may be rough, so a first look brings them nearer.
+        self.corrected(image, (&region, grid, 1), &guesses, &[false, true], exec)
     }
 
     /// The face in a box that is nearly right, from one look at as few pixels as will do.
     pub fn follow(&self, image: &Image, rect: &Rect, roll: f32, exec: Exec) -> Face {
-        // A box's diagonal does not depend on its face's roll.
-        let height = rect.width().hypot(rect.height()) / ASPECT.hypot(1.0);
-        let ((x, y), roll) = (rect.center(), roll.to_radians());
+        let (center, roll) = (rect.center(), roll.to_radians());
+        let (sin, cos) = roll.sin_cos();
+        // A box's diagonal does not depend on its face's roll, but is short for a narrow profile.
+        let usual = rect.width().hypot(rect.height()) / ASPECT.hypot(1.0);
+        let height = usual.max((rect.height() * cos).hypot(rect.width() * sin));
         let step = (height / FOLLOWED_HEIGHT).floor().max(1.0);
-        let side =
-            (self.refiner.extent() * height + 8.0 * step) * (roll.cos().abs() + roll.sin().abs());
-        let region = Rect::centered(x, y, side, side);
-        image.with_part(&region, 4 * step as usize, step as usize, |part, corner| {
-            let gray = Mipmap::new(part.to_planes(false, exec), exec);
-            let guess =
-                Guess { center: [x, y], size: [ASPECT * height, height], roll, ..Guess::default() };
-            let mut guesses = [guess.moved(corner.map(|at| -at)).scaled(1.0 / step)];
-            self.refiner.correct((part, &gray), &mut guesses, false, exec);
-            let face = self.describe(&guesses[0].scaled(step).moved(corner));
-            Face { roll: (face.roll + 180.0).rem_euclid(360.0) - 180.0, ..face }
+        let side = (self.refiner.extent() * height + 8.0 * step) * (cos.abs() + sin.abs());
+        let part =
+            (&Rect::centered(center.0, center.1, side, side), 4 * step as usize, step as usize);
+        let guess = Guess {
+            center: center.into(),
+            size: [ASPECT * height, height],
+            roll,
+            ..Guess::default()
+        };
+        let face = self.corrected(image, part, &[guess], &[false], exec).remove(0);
+        Face { roll: (face.roll + 180.0).rem_euclid(360.0) - 180.0, ..face }
+    }
+
+    /// What looks of the last net, each mirrored or not, make of some guesses. They read a part of
+    /// the picture, as [`Image::with_part`] cuts it.
+    fn corrected(
+        &self,
+        image: &Image,
+        (region, grid, step): (&Rect, usize, usize),
+        guesses: &[Guess],
+        mirrored: &[bool],
+        exec: Exec,
+    ) -> Vec<Face> {
+        image.with_part(region, grid, step, |part, corner| {
+            let (gray, step) = (Mipmap::new(part.to_planes(false, exec), exec), step as f32);
+            let within = |guess: &Guess| guess.moved(corner.map(|at| -at)).scaled(1.0 / step);
+            let mut guesses: Vec<Guess> = guesses.iter().map(within).collect();
+            for &mirrored in mirrored {
+                self.refiner.correct((part, &gray), &mut guesses, mirrored, exec);
+            }
+            guesses.iter().map(|guess| self.describe(&guess.scaled(step).moved(corner))).collect()
         })
     }
 
