@@ -70,10 +70,11 @@ def test_tracking_is_six_times_as_fast(benchmark, note, data):
 
 
 def test_the_wait_for_a_new_face(benchmark, note, data):
-    """A face of `interview` appears in `dark_room`, at any place and time."""
+    """A face of `interview` appears in `dark_room`, at any time, and anywhere beside its own."""
     (picture,), boxes = (itertools.islice(own, 1) for own in enlarged(data, "interview"))
     left, top, right, bottom = next(boxes)
-    side, frames = bottom - top, list(itertools.islice(enlarged(data, "dark_room")[0], 70))
+    frames, known = (list(itertools.islice(own, 70)) for own in enlarged(data, "dark_room"))
+    side = bottom - top
     head = cv2.getRectSubPix(picture, [int(2 * side)] * 2, ((left + right) / 2, (top + bottom) / 2))
     rng = np.random.default_rng(0)
 
@@ -81,6 +82,8 @@ def test_the_wait_for_a_new_face(benchmark, note, data):
         small = cv2.resize(head, [2 * height] * 2, interpolation=cv2.INTER_AREA)
         x, y = rng.integers(np.subtract(frames[0].shape[1::-1], 2 * height))
         box = np.float32([[0.5, 0.5, 1.5, 1.5]]) * height + [x, y, x, y]
+        if iou(box, np.array(known)).any():
+            return wait(height)
         tracker, start = facefast.Tracker(threads=1), rng.integers(1, 31)
         for frame in frames[:start]:
             tracker.update(frame)

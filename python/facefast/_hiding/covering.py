@@ -31,13 +31,17 @@ _FAVOR = 0.25
 _OF_LARGER = 0.25
 # In frames: how long a lost face is looked for in each, and how long it keeps its id.
 _PATIENCE, _MEMORY = 3, 150
+# A rotation is usual for so many seconds, once it has faces of this confidence, and half as many as
+# any other.
+_USUAL, _SURE = 3.0, 0.85
 
 
 def cover(
     frames: Iterable[Frame], model: str | os.PathLike[str], options: Options
 ) -> Iterator[Sheet]:
     """A sheet for each frame, some seconds after the frame is read."""
-    watcher = _Watcher(Detector(model, **{"rotations": ROTATIONS, **options}))
+    options = {"rotations": ROTATIONS, **options}
+    watcher = _Watcher(Detector(model, **options))
     bridges = Bridges(watcher.threshold)
     for number, frame in enumerate(frames):
         yield from bridges.add(watcher.moment(frame, number))
@@ -48,7 +52,8 @@ class _Watcher:
     """Searches much harder than a `Tracker`, and follows doubtful faces too.
 
     Each frame is searched upright. In every second one the smallest faces are passed over, and the
-    time goes to one of the other rotations.
+    time goes to one of the other rotations. A rotation at which faces have lately lain is usual,
+    and is searched as the upright one is.
     """
 
     def __init__(self, detector: Detector) -> None:
@@ -62,33 +67,45 @@ class _Watcher:
             keep=self.threshold,
             of_larger=_OF_LARGER,
         )
-        self._upright, *turned = (copy.copy(detector) for _ in detector.rotations)
-        for own, angle in zip((self._upright, *turned), detector.rotations, strict=True):
+        self._detectors = {angle: copy.copy(detector) for angle in detector.rotations}
+        for angle, own in self._detectors.items():
             own.rotations = (angle,)
-        self._upright.threshold /= MOST_FAVOR
-        self._turned, self._odd = deque(turned), False
+        self._first, *rest = detector.rotations
+        self._turns, self._odd = deque(rest), False
+        self._until = dict[int, float]()
+        """For a rotation at which faces have lain, the time up to which it stays usual."""
 
     def moment(self, frame: Frame, number: int) -> Moment:
-        pixels, (height, width) = load(frame.pixels), frame.pixels.shape[:2]
+        pixels, time = load(frame.pixels), float(frame.time)
         cut = self._follower.advance(pixels)
-        faces = self._follower.faces(pixels, "rgb", self._search(pixels, cut))
+        faces = self._follower.faces(pixels, "rgb", self._search(pixels, time, cut))
+        quarters = np.rint(faces.roll[faces.confidence >= _SURE] / 90).astype(int) % 4
+        for quarter, count in enumerate(counts := np.bincount(quarters)):
+            if 2 * count >= counts.max():
+                self._until[90 * quarter] = time + _USUAL
         marks = [
             mark for mark, face in zip(marks_of(faces), faces, strict=True) if not face.predicted
         ]
-        sheet = Sheet(width, height, marks, number, round(float(frame.time), 6))
-        pan = np.array(self._follower.pan(), np.float32)
-        return Moment(sheet, float(frame.time), Glimpse(pixels), cut, pan)
+        sheet = Sheet(pixels.shape[1], pixels.shape[0], marks, number, round(time, 6))
+        return Moment(sheet, time, Glimpse(pixels), cut, np.array(self._follower.pan(), np.float32))
 
-    def _search(self, pixels: Pixels, cut: bool) -> Faces:
-        self._odd = not (self._odd or cut)
-        detectors = [self._upright, *self._turned] if cut else [self._upright]
-        if self._odd and self._turned:
-            self._turned.rotate()
-            detectors = [self._upright.within(2 * self._upright.min_size, 1e9), self._turned[0]]
-        upright, *turned = (detector.detect(pixels) for detector in detectors)
-        found = [faces[scaled(faces, DISCOUNT).confidence >= self.threshold] for faces in turned]
-        for faces in (upright, seam_faces(self._upright, pixels)):
-            raised = favored(faces, self._upright.rotations[0] % 180 > 0, _FAVOR)
-            kept = (raised.confidence >= self.threshold) | (faces.confidence >= self._doubt)
-            found.append(raised[kept])
+    def _search(self, pixels: Pixels, time: float, cut: bool) -> Faces:
+        self._odd = not (self._odd or cut) and bool(self._turns)
+        self._turns.rotate(self._odd)
+        found = list[Faces]()
+        for angle, detector in self._detectors.items():
+            due = cut or (self._odd and angle == self._turns[0])
+            if angle == self._first or time < self._until.get(angle, time):
+                found += self._searched_hard(detector, pixels, coarse=self._odd and not due)
+            elif due:
+                faces = detector.detect(pixels)
+                found.append(faces[scaled(faces, DISCOUNT).confidence >= self.threshold])
         return Faces.join(found)
+
+    def _searched_hard(self, detector: Detector, pixels: Pixels, coarse: bool) -> Iterator[Faces]:
+        keen = copy.copy(detector)
+        keen.threshold /= MOST_FAVOR
+        sized = keen.within(2 * keen.min_size, keen.max_size) if coarse else keen
+        for faces in (sized.detect(pixels), seam_faces(keen, pixels)):
+            raised = favored(faces, keen.rotations[0] % 180 > 0, _FAVOR)
+            yield raised[(raised.confidence >= self.threshold) | (faces.confidence >= self._doubt)]
