@@ -84,6 +84,15 @@ def test_nothing_is_carried_across_a_cut(astronaut):
     assert max(own.mean() for own in masks[:5] + masks[10:]) < 0.05
 
 
+@pytest.mark.parametrize("turns", [1, 2])
+def test_once_a_turned_face_is_known_another_is_hidden_in_a_single_frame(astronaut, turns):
+    """The frame is one in which no other rotation has its turn."""
+    one, _ = stage(astronaut, (320, 200), [(10, 40, 90)])
+    two, (_, box) = stage(astronaut, (320, 200), [(10, 40, 90), (220, 90, 90)])
+    masks = list(hidden(np.rot90(own, turns) for own in [one, one, two, one]))
+    assert share(np.rot90(masks[2], -turns), box) > 0.95
+
+
 def test_the_labelled_face_is_hidden_while_it_shows(data):
     """The labels are of the whole head. It faces away in frames 26 to 28, and in 49 to 51 most of
     it is above the picture."""

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facefast._geometry.boxes import iou, mirrored_boxes
-from facefast._geometry.rotations import joined
+from facefast._geometry.rotations import joined, search_turned
 from facefast._hiding.marks import Mark, marks_of
 from facefast._hiding.panorama import seam_faces
-from facefast._hiding.weighing import DISCOUNT, MOST_FAVOR, favored, pooled, scaled
+from facefast._hiding.weighing import DISCOUNT, MOST_FAVOR, favored, pooled, reconsidered, scaled
 from facefast._pictures.levels import flattened, to_bytes, white_of
 from facefast._pictures.pages import Page
 from facefast.detector import Detector
@@ -27,6 +29,8 @@ _SURE = 0.6
 _COARSE = 2
 # The mirror image is searched from this multiple, so that its scales are new ones.
 _MIRRORED = 1.4
+# A box that weighs less than this gets no second opinion.
+_HOPELESS = 0.05
 
 # A picture is searched brightened too if nearly all of it is under this level.
 _DARK = 64
@@ -39,9 +43,10 @@ _SHARED = 0.4
 
 
 class Search(NamedTuple):
-    results: list[Faces]
-    """In the picture as it is given. Where there are two, the second is of the mirror image."""
+    faces: Faces
     angle: int
+    usual: bool
+    """Whether the picture may lie that way up."""
 
 
 def find_marks(detector: Detector, page: Page, threshold: float) -> list[Mark]:
@@ -57,17 +62,17 @@ def find_marks(detector: Detector, page: Page, threshold: float) -> list[Mark]:
 
 
 def _searches(detector: Detector, pixels: Pixels) -> Iterator[Search]:
-    sure = np.zeros((0, 4), np.float32)
+    sure, upright = np.zeros((0, 4), np.float32), copy.copy(detector)
+    upright.rotations = (0,)
     for angle in detector.rotations:
-        turned, first = copy.copy(detector), angle == detector.rotations[0]
-        turned.rotations = (angle,)
-        coarse = turned.within(_COARSE * turned.min_size, turned.max_size)
-        faces = (coarse if len(sure) else turned).detect(pixels)
-        if not (first or _rivals(faces.xyxy[faces.confidence >= _SURE], sure)):
-            yield Search([faces], angle)
-            continue
-        faces = turned.detect(pixels) if len(sure) else faces
-        yield Search([faces, _mirrored(turned, pixels)], angle)
+        if angle != detector.rotations[0]:
+            least = detector.min_size * (_COARSE if len(sure) else 1)
+            faces = search_turned(pixels, (angle,), upright.within(least, math.inf).detect)
+            if not _rivals(faces.xyxy[faces.confidence >= _SURE], sure):
+                yield Search(faces, angle, usual=False)
+                continue
+        faces = search_turned(pixels, (angle,), partial(_searched_thrice, upright))
+        yield Search(faces, angle, usual=True)
         sure = np.vstack([sure, faces.xyxy[faces.confidence >= _SURE]])
 
 
@@ -76,20 +81,28 @@ def _rivals(boxes: NDArray[np.float32], sure: NDArray[np.float32]) -> bool:
     return 2 * len(boxes) >= len(sure) and not (iou(boxes, sure) > _SAME_FACE).any(axis=1).all()
 
 
+def _searched_thrice(detector: Detector, pixels: Pixels) -> Faces:
+    """In the picture, in its mirror image, and at each box that may or may not be hidden."""
+    faces = joined(pooled(detector.detect(pixels), _mirrored(detector, pixels)), _SHARED, _SHARED)
+    if not detector.refines:
+        return faces
+    # The search gives a faint box only a glance, since it is far from what `detect` reports.
+    unsure = (faces.confidence < _SURE) & (favored(faces).confidence >= _HOPELESS)
+    second = faces.confidence.copy()
+    second[unsure] = detector.refine(pixels, faces.xyxy[unsure]).confidence
+    return reconsidered(faces, second)
+
+
 def _mirrored(detector: Detector, pixels: Pixels) -> Faces:
     """Only the boxes and rolls are mirrored back."""
-    second = detector.within(_MIRRORED * detector.min_size, detector.max_size)
-    second.rotations = (-detector.rotations[0] % 360,)
-    faces = second.detect(pixels[:, ::-1])
+    faces = detector.within(_MIRRORED * detector.min_size, math.inf).detect(pixels[:, ::-1])
     return replace(faces, xyxy=mirrored_boxes(faces.xyxy, pixels.shape[1]), roll=-faces.roll)
 
 
 def _weighed(search: Search) -> Faces:
-    if len(search.results) == 1:
-        return scaled(search.results[0], DISCOUNT)
-    return favored(
-        joined(pooled(*search.results), _SHARED, _SHARED), sideways=search.angle % 180 > 0
-    )
+    if search.usual:
+        return favored(search.faces, sideways=search.angle % 180 > 0)
+    return scaled(search.faces, DISCOUNT)
 
 
 def _views(page: Page) -> Iterator[Pixels]:

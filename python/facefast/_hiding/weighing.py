@@ -13,7 +13,7 @@ Floats = NDArray[np.float32]
 
 # Hiding a small box spoils little. Under the first size, its odds are multiplied by the inverse
 # square of its longer side, up to the second number.
-_LARGE, _SMALL_FAVOR = 70, 60
+_LARGE, _SMALL_FAVOR = 75, 7
 # People stand beside each other, so a box near faces of its size is likelier one too. Each adds
 # this many times its odds, up to so many faces.
 _NEIGHBOR_FAVOR, _MOST_NEIGHBORS = 1.2, 20
@@ -21,6 +21,8 @@ _NEIGHBOR_FAVOR, _MOST_NEIGHBORS = 1.2, 20
 _BESIDE = (20, 2, 0.45)
 # The same for two searches' boxes of one face.
 _SAME = (0.3, 0.3, 0.35)
+# The weight of a second opinion, and how near to 0 or 1 any opinion counts as being.
+_SECOND_OPINION, _NEVER = 0.4, 1e-6
 # Pairs of boxes are compared for so many at a time, which bounds the memory.
 _BATCH = 256
 
@@ -51,6 +53,12 @@ def pooled(one: Faces, other: Faces) -> list[Faces]:
         return replace(own, confidence=(own.confidence + second) / 2)
 
     return [mean(one, other), mean(other, one)]
+
+
+def reconsidered(faces: Faces, second: Floats) -> Faces:
+    """With the logarithms of their odds moved toward those of a second opinion."""
+    first, second = (own.clip(_NEVER, 1 - _NEVER) for own in (faces.confidence, second))
+    return scaled(faces, (second / (1 - second) * (1 - first) / first) ** _SECOND_OPINION)
 
 
 def scaled(faces: Faces, factor: ArrayLike) -> Faces:
