@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from facefast.video import Frame
 
 # Each frame gives a face another chance, so a lone box gets only this share of a photo's favor.
-_FAVOR = 0.25
+# The smallest faces get no second opinion here, and may be favored so many times.
+_FAVOR, _SMALL_FAVOR = 0.25, 60
 # Two boxes are two faces unless they share this much of the larger: a small box may outrank a large
 # face that it lies in, but cannot hide it.
 _OF_LARGER = 0.25
@@ -107,5 +108,5 @@ class _Watcher:
         keen.threshold /= MOST_FAVOR
         sized = keen.within(2 * keen.min_size, keen.max_size) if coarse else keen
         for faces in (sized.detect(pixels), seam_faces(keen, pixels)):
-            raised = favored(faces, keen.rotations[0] % 180 > 0, _FAVOR)
+            raised = favored(faces, keen.rotations[0] % 180 > 0, _FAVOR, _SMALL_FAVOR)
             yield raised[(raised.confidence >= self.threshold) | (faces.confidence >= self._doubt)]

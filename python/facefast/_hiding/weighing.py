@@ -31,18 +31,21 @@ DISCOUNT = 0.2
 MOST_FAVOR = _SMALL_FAVOR * (1 + _NEIGHBOR_FAVOR * _MOST_NEIGHBORS)
 
 
-def favored(faces: Faces, sideways: bool = False, alone: float = 1) -> Faces:
+def favored(
+    faces: Faces, sideways: bool = False, alone: float = 1, most: float | None = None
+) -> Faces:
     """With the confidence raised for small boxes, and for those in a crowd.
 
     Args:
         sideways: whether the picture lies on its side.
         alone: the share of the factor for smallness that a box with no neighbours gets.
+        most: the limit of that factor, if it is not a photo's.
     """
     boxes = faces.xyxy[:, [1, 0, 3, 2]] if sideways else faces.xyxy
     neighbors = _near(boxes, boxes, faces.confidence, _BESIDE) - faces.confidence
     small = (_LARGE / (boxes[:, 2:] - boxes[:, :2]).max(axis=1)) ** 2
     crowd = alone + _NEIGHBOR_FAVOR * neighbors.clip(0, _MOST_NEIGHBORS)
-    return scaled(faces, (small.clip(1, _SMALL_FAVOR) * crowd).clip(1))
+    return scaled(faces, (small.clip(1, most or _SMALL_FAVOR) * crowd).clip(1))
 
 
 def pooled(one: Faces, other: Faces) -> list[Faces]:
