@@ -178,6 +178,29 @@ def test_in_a_clip_a_track_is_kept_and_a_box_extended(chromium, start, head):
     assert all(np.abs(own[FACE].astype(int) - head[FACE]).mean() < 8 for own in copies)
 
 
+def test_a_long_list_of_faces_is_shown_in_pages(chromium, start, head):
+    Image.fromarray(head).save("a.png")
+    faces = [{"box": [i / 4, 5, i / 4 + 9, 15], "confidence": i / 500} for i in range(230)]
+    record({"a.png": ((120, 100), [faces])})
+
+    page = Page(chromium, start("a.png"))
+    assert (len(page.all("#faces .row")), page.texts("#later")) == (100, ["130 after these"])
+    page.click("#later")
+    page.click("#faces .row:nth-child(2)")
+    page.type("k", Keys.UP, Keys.UP, "d")
+    assert page.texts("#faces .row")[-1] == "Not a face20%"
+    page.drag((30, 40, 80, 90), (120, 100))
+    assert page.texts("#faces .row")[30:] == ["Hidden100%"]
+    page.type("u")
+    assert page.texts("#files small") == ["228 hidden, 1 kept"]
+    page.finish()
+
+    saved = json.loads(Path("r.jsonl").read_text())["faces"]
+    assert [own["action"] for own in saved[98:]] == ["hide", "drop", "hide", "keep"] + [
+        "hide"
+    ] * 128
+
+
 def test_the_server_searches_first_and_answers_one_browser_on_loopback(start, head):
     Image.fromarray(head).save("a.png")
     link = urlsplit(start("a.png"))

@@ -2,13 +2,15 @@
 
 const WORDS = { doubt: "Doubtful: not hidden", hide: "Hidden", keep: "Kept visible", drop: "Not a face" };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+// The list of faces shows so many at a time: an hour of video may have ten thousand.
+const PAGE = 100;
 
 const $ = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const pressed = (id) => $(id).ariaPressed === "true";
 
 let record, items, sheet;
-let item = 0, frame = 0, faces = [];
+let item = 0, frame = 0, faces = [], firstListed = 0;
 // The chosen face's key, and a box that is still being placed: { key, box }.
 let chosen = null, draft = null;
 let changes = 0, queue = Promise.resolve(), waiting = 0;
@@ -63,9 +65,7 @@ function point(list, index) {
 async function open(index, at, key) {
   const next = clamp(index, 0, items.length - 1);
   [faces, item, draft] = [await ask(address("faces", { item: next })), next, null];
-  $("faces").replaceChildren();
-  wanted.clear();
-  listFaces();
+  turnPage(0);
   point($("files"), item);
   $("clip").hidden = items[item].frames === 1;
   $("slider").max = items[item].frames - 1;
@@ -99,14 +99,25 @@ async function loadFaces() {
   loading = false;
 }
 
+function turnPage(first) {
+  firstListed = first;
+  $("faces").replaceChildren();
+  watcher.disconnect();
+  wanted.clear();
+  listFaces();
+}
+
 function listFaces() {
-  faces.forEach((own, index) => {
+  const later = faces.length - firstListed - PAGE;
+  Object.assign($("earlier"), { hidden: !firstListed, textContent: `${firstListed} before these` });
+  Object.assign($("later"), { hidden: later <= 0, textContent: `${later} after these` });
+  faces.slice(firstListed, firstListed + PAGE).forEach((own, index) => {
     let row = $("faces").children[index];
     if (!row) {
       row = $("faces").appendChild(make("button", "", make("img", ""), ""));
       row.firstChild.alt = "";
       row.dataset.picture = address("face", { item, frame: own.frame, box: own.box });
-      row.onclick = () => run(() => choose(index));
+      row.onclick = () => run(() => choose(firstListed + index));
       watcher.observe(row);
     }
     const span = items[item].frames > 1 ? `, frames ${own.first} to ${own.last}` : "";
@@ -165,7 +176,9 @@ function paint() {
   });
   $("boxes").replaceChildren(...boxes);
   const own = face(), share = 100 / items[item].frames;
-  point($("faces"), faces.indexOf(own));
+  const index = faces.indexOf(own), first = index - (index % PAGE);
+  if (own && first !== firstListed) turnPage(first);
+  point($("faces"), index - firstListed);
   for (const id of ["hide", "keep", "drop", "extend"]) $(id).disabled = !own;
   $("span").className = own?.action ?? "";
   $("span").style.marginLeft = `${share * (own?.first ?? 0)}%`;
@@ -179,14 +192,14 @@ function paint() {
 // Changes
 
 async function change(name, body) {
-  chosen = await send(name, { item, ...body });
+  const { key, rows } = await send(name, { item, ...body });
+  chosen = key;
   changes++;
   // The list keeps its order while its file is open.
-  const now = new Map((await ask(address("faces", { item }))).map((own) => [own.key, own]));
-  if (faces.some((own) => !now.has(own.key))) $("faces").replaceChildren();
-  const keys = new Set([...faces.map((own) => own.key), ...now.keys()]);
-  faces = [...keys].map((key) => now.get(key)).filter(Boolean);
-  listFaces();
+  const now = new Map([...faces.map((own) => [own.key, own]), ...Object.entries(rows)]);
+  faces = [...now.values()].filter(Boolean);
+  if (faces.length < now.size) turnPage(firstListed);
+  else listFaces();
   say(`Saved in ${record}`);
   await show(frame);
 }
@@ -242,6 +255,8 @@ const COMMANDS = {
     const { marks } = await ask(address("sheet", { item, frame: nearest }));
     begin(chosen, (marks.find((mark) => mark.key === chosen) ?? face()).box);
   },
+  earlier: () => choose(firstListed - PAGE),
+  later: () => choose(firstListed + PAGE),
   original() {
     toggle("original");
     return show(frame);

@@ -78,12 +78,12 @@ class Server(ThreadingHTTPServer):
                 key, change = item.placed(key, request["frame"], request["box"])
             else:
                 change = item.acted(key, name, request["frame"])
-            editor.change(request["item"], key, change)
-        return _json(key)
+            rows = editor.change(request["item"], key, change)
+        return _json({"key": key, "rows": rows})
 
 
 def _overview(item: Item) -> dict[str, Any]:
-    sheets, counts = item.entry.sheets, Counter(face["action"] for face in item.listing())
+    sheets, counts = item.entry.sheets, Counter(face["action"] for face in item.rows.values())
     length = {"frames": len(sheets), "seconds": sheets[-1].time}
     return {"name": str(item.source.path), **length, "counts": counts}
 
