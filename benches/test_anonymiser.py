@@ -29,7 +29,7 @@ OTHER_THRESHOLDS = [0.05, 0.1, 0.3]
 # On OpenCV, its other backend, deface can take minutes over a few photos of mixed sizes.
 BACKEND, PROVIDER = "onnxrt", "CPUExecutionProvider"
 # The frames of `fast_child` in which the head faces away, or is mostly outside the picture.
-HEAD_AWAY = 6
+HEAD_AWAY = {("fast_child", frame) for frame in (26, 27, 28, 49, 50, 51)}
 TIMED_PHOTOS, TIMED_FRAMES = 30, 50
 
 
@@ -105,9 +105,10 @@ def test_frames_left_visible(benchmark, note, data, turns):
             full, _ = covered((sheet.width, sheet.height), sheet.marks)
             yield is_visible(np.rot90(full, -turns), box)
 
-    frames = benchmark.pedantic(lambda: [own for name in CLIPS for own in visible(name)])
-    note(visible=sum(frames), frames=len(frames))
-    assert sum(frames) <= HEAD_AWAY
+    clips = benchmark.pedantic(lambda: {name: list(visible(name)) for name in CLIPS})
+    frames = {(name, i) for name, own in clips.items() for i in np.flatnonzero(own).tolist()}
+    note(visible=len(frames), frames=sum(map(len, clips.values())))
+    assert frames <= HEAD_AWAY
 
 
 def of_children():

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -12,7 +13,7 @@ from facefast._geometry.boxes import iou
 from facefast._native import best_shift
 from facefast._tracking.following import Follower
 from facefast.video import Frame, tracks
-from support import ASTRONAUT_POINTS, overlap
+from support import ASTRONAUT_BOX, ASTRONAUT_POINTS, overlap
 
 
 @pytest.mark.parametrize("model", ["default", "acf"])
@@ -194,6 +195,32 @@ def test_a_known_face_is_followed_without_a_search(astronaut, turns, monkeypatch
         faces = tracker.update(np.rot90(frame, turns))
         assert faces.predicted.tolist() == [False]
         assert overlap(faces[0].box, (across.min(), rows.min(), across.max(), rows.max())) > 0.6
+
+
+@pytest.mark.parametrize(("scale", "turns"), [(1, 0), (3, 0), (2, 1), (1, 2), (2, 3)])
+def test_the_nets_correct_a_known_face_at_any_size_and_roll(astronaut, scale, turns):
+    """It starts as a doubt, out of place and with no points, which only the nets can mend."""
+    picture = astronaut[:260, 100:360].repeat(scale, 0).repeat(scale, 1)
+    points = scale * (np.vstack([np.reshape(ASTRONAUT_BOX, (2, 2)), ASTRONAUT_POINTS]) - [100, 0])
+    for _ in range(turns):
+        picture, points = np.rot90(picture, -1), points[:, ::-1] * [-1, 1] + [260 * scale, 0]
+    picture, box = picture.copy(), np.sort(points[:2], axis=0).ravel().astype(np.float32)
+    rough = replace(
+        facefast.detect(astronaut)[:1],
+        xyxy=box[None] + 6 * scale,
+        confidence=np.float32([0.3]),
+        landmarks=np.zeros((1, 5, 2), np.float32),
+        roll=np.float32([90 * turns]),
+    )
+    follower = Follower(facefast.Detector(), patience=1, memory=1, start=0.2, keep=0.2)
+    for found in (rough, rough[:0]):
+        follower.advance(picture)
+        (face,) = follower.faces(picture, "rgb", found)
+    assert face.confidence > 0.8
+    assert overlap(face.box, box) > 0.8
+    assert np.abs(face.landmarks - points[2:]).max() < 6 * scale
+    assert abs(face.roll) <= 180
+    assert np.cos(np.radians(face.roll - 90 * turns)) > 0.95
 
 
 def test_pans_flashes_and_blanks_are_no_cuts(astronaut):
