@@ -12,6 +12,9 @@ from scipy.ndimage import uniform_filter1d
 
 import facefast
 from clips import scene, write_clip
+from facefast._crops.cropping import cut
+from facefast._crops.framing import Framing
+from facefast._native import reduced, turned
 from facefast.cli import main
 from support import ASTRONAUT_BOX
 
@@ -98,6 +101,35 @@ def test_one_frame_around_all_faces(at):
     assert shown(faces, 250, 150, aspect=1)[1] == [80, 0, 230, 150]
     with pytest.raises(ValueError, match="no face"):
         shown(faces[:0], 250, 150)
+
+
+@pytest.mark.parametrize("side", [1, 2, 5, 40])
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK", "F"])
+def test_squares_are_averaged_as_pillow_averages_them(astronaut, mode, side):
+    picture = Image.fromarray(astronaut[100:133, 200:247]).convert(mode)
+    backward = np.atleast_3d(picture)[:, ::-1].copy()
+    expected = np.atleast_3d(picture.reduce(side))
+    assert reduced(backward[:, ::-1], side) == pytest.approx(expected, abs=1)
+
+
+def test_turning_is_exact_on_a_slope_and_black_outside():
+    """Catmull-Rom interpolation reproduces a linear function, away from the edges."""
+    y, x = np.mgrid[:30, :40] + 0.5
+    origin, step = 3.01 - 8.01j, 0.9 + 0.5j
+    square = turned(np.float32(np.dstack([x, y])), (3.01, -8.01), (step.real, step.imag), 30)
+    places = origin + step * (x + 1j * y)[:, :30]
+    beyond = np.maximum(abs(places.real - 20) - 20, abs(places.imag - 15) - 15)
+    assert (square @ [1, 1j])[beyond < -2] == pytest.approx(places[beyond < -2], abs=1e-3)
+    assert np.array_equal(square.any(axis=2), beyond < 0)
+
+
+def test_an_aligned_crop_shows_no_colour_of_transparent_pixels(astronaut, at):
+    samples = np.full((512, 512, 4), (200, 0, 0, 255), np.uint8)
+    samples[:, ::2] = (0, 255, 0, 0)
+    face = at(ASTRONAUT_BOX)[0]
+    crop = cut(samples, Framing.of(align=True, size=32), face.box, face.landmarks)
+    assert (crop[:, :, :3] == (200, 0, 0)).all()
+    assert crop[:, :, 3].mean() == pytest.approx(128, abs=3)
 
 
 def test_an_aligned_crop_of_a_grey_photo_has_three_channels(astronaut, at):

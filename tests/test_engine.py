@@ -11,7 +11,7 @@ import pytest
 import facefast
 from facefast import _native, models
 from facefast.models.container import pack_model, unpack_model
-from support import ASTRONAUT_BOX, ASTRONAUT_POINTS, overlap, python
+from support import python
 
 
 @pytest.mark.parametrize(
@@ -84,18 +84,3 @@ def test_trees_in_many_bands_take_a_few_times_the_memory_of_their_file(tmp_path)
         print(1024 * (peak() - before))
     """
     assert int(python(script)) < 8 * path.stat().st_size
-
-
-@pytest.mark.parametrize(("scale", "turns"), [(1, 0), (3, 0), (2, 1), (1, 2), (2, 3)])
-def test_a_followed_face_is_found_at_any_size_and_roll(astronaut, scale, turns):
-    picture = astronaut[:260, 100:360].repeat(scale, 0).repeat(scale, 1)
-    points = scale * (np.vstack([np.reshape(ASTRONAUT_BOX, (2, 2)), ASTRONAUT_POINTS]) - [100, 0])
-    for _ in range(turns):
-        picture, points = np.rot90(picture, -1), points[:, ::-1] * [-1, 1] + [260 * scale, 0]
-    box = np.sort(points[:2], axis=0).ravel().astype(np.float32)
-    (face,) = facefast.Detector().follow(picture.copy(), box[None] + 4 * scale, [90.0 * turns])
-    assert face.confidence > 0.8
-    assert overlap(face.box, box) > 0.8
-    assert np.abs(face.landmarks - points[2:]).max() < 6 * scale
-    assert abs(face.roll) <= 180
-    assert np.cos(np.radians(face.roll - 90 * turns)) > 0.95

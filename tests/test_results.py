@@ -2,6 +2,7 @@
 
 import csv
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -50,6 +51,17 @@ def test_a_drawing_marks_the_box_and_the_points(face):
     assert marked[top:bottom, [left, right]].all() and marked[bottom, left:right].all()
     assert marked[tuple(face.landmarks.astype(int).T[::-1])].all()
     assert not marked[bottom + 2 :].any() and not marked[:, : left - 1].any()
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 3), (7, 9, 3), (7, 9)])
+def test_drawing_gives_an_ordinary_copy_in_rgb(shape, tmp_path):
+    pixels = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    expected = Image.fromarray(pixels).convert("RGB")
+    picture = facefast.draw(pixels, facefast.detect(pixels))
+    pixels[:] = 0
+    picture.save(path := tmp_path / "drawn.png")
+    assert picture == expected == pickle.loads(pickle.dumps(picture))
+    assert Image.open(path).tobytes() == expected.tobytes()
 
 
 @pytest.mark.parametrize("degrees", [0, 25])

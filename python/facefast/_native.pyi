@@ -36,12 +36,15 @@ __all__ = [
     "instruction_sets",
     "net_outputs",
     "packed",
+    "padded",
     "place_face",
     "probe_levels",
+    "reduced",
     "regression_tree",
     "solve_svm",
     "tiles",
     "tree_outputs",
+    "turned",
 ]
 
 __version__: str
@@ -83,6 +86,11 @@ class ModelError(ValueError): ...
 
 def instruction_sets() -> list[str]: ...
 def packed(pixels: _Bytes) -> _Bytes: ...
+def padded(pixels: _Bytes) -> _Bytes: ...
+def reduced(samples: _Bytes | _Floats, side: int) -> _Floats: ...
+def turned(
+    samples: _Floats, origin: tuple[float, float], step: tuple[float, float], size: int
+) -> _Floats: ...
 def distinct(
     boxes: _Floats,
     scores: Sequence[float],
@@ -144,7 +152,6 @@ class Model:
         pixels: _Bytes,
         *,
         boxes: _Floats | None = None,
-        rolls: Sequence[float] | None = None,
         bgr: bool = False,
         min_size: float | None = None,
         max_size: float | None = None,

@@ -123,11 +123,6 @@ class Detector:
         """
         return self._search(load(image), False, checked_boxes(boxes))
 
-    def follow(self, pixels: Pixels, boxes: NDArray[np.float32], rolls: Sequence[float]) -> Faces:
-        """A quicker `refine` for the `Tracker`, whose boxes are nearly right and whose rolls, in
-        degrees, are known."""
-        return self._search(pixels, False, boxes, rolls)
-
     def landmarks(self, image: ImageLike, boxes: ArrayLike) -> NDArray[np.float32]:
         """Fits points in boxes of left, top, right, bottom, whichever detector found them.
 
@@ -147,17 +142,10 @@ class Detector:
     def _loaded_fitter(self) -> Fitter:
         return self._fitter or models.load_fitter("landmarks")
 
-    def _search(
-        self,
-        pixels: Pixels,
-        bgr: bool,
-        boxes: NDArray[np.float32] | None = None,
-        rolls: Sequence[float] | None = None,
-    ) -> Faces:
+    def _search(self, pixels: Pixels, bgr: bool, boxes: NDArray[np.float32] | None = None) -> Faces:
         fields = self._model.detect(
             pixels,
             boxes=boxes,
-            rolls=rolls,
             bgr=bgr,
             min_size=self.min_size,
             max_size=self.max_size,

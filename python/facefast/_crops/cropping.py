@@ -6,17 +6,14 @@ The samples may have any depth and up to four channels, and the crop keeps both.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facefast._crops.framing import Framing
 from facefast._geometry.points import five
-
-if TYPE_CHECKING:
-    import PIL.Image
+from facefast._native import reduced, turned
 
 # ArcFace's points (Deng et al., 2019) as complex numbers, in a square of side 1. They are
 # published as the indices of pixels in a square of 112.
@@ -34,17 +31,13 @@ def cut(
     cmyk: bool = False,
 ) -> NDArray[Any]:
     """One crop around all the boxes, or aligned by one face's landmarks."""
-    from PIL import Image
-
     if framing.align:
         assert framing.size and landmarks is not None
         return _aligned(samples, five(landmarks), framing.size[0], framing.margin, cmyk)
     region, size = framing.region(boxes, samples.shape[1::-1]), framing.size
     left, top, right, bottom = *map(math.floor, region[:2]), *map(math.ceil, region[2:])
     part, within = samples[top:bottom, left:right], tuple(region - (left, top, left, top))
-    if size is None:
-        return part.copy()
-    return _resampled(part, cmyk, lambda own: own.resize(size, Image.Resampling.LANCZOS, within))
+    return part.copy() if size is None else _resized(part, size, within, cmyk)
 
 
 def _aligned(
@@ -52,8 +45,6 @@ def _aligned(
 ) -> NDArray[Any]:
     """Turns, scales and shifts by least squares. What lies outside the picture is black. A grey
     picture gives three channels too, as recognition models expect."""
-    from PIL import Image
-
     if len(landmarks) != len(TEMPLATE):
         raise ValueError("aligning needs five landmarks, and this model was trained without them")
     points = landmarks @ np.array([1, 1j])
@@ -65,28 +56,38 @@ def _aligned(
     corners = origin + step * size * np.array([0, 1, 1j, 1 + 1j])
     left, top = (max(0, int(axis.min()) - 2) for axis in (corners.real, corners.imag))
     right, bottom = (max(0, int(axis.max()) + 3) for axis in (corners.real, corners.imag))
-    # Pillow's transform does not average, so a large face is first shrunk.
+    part = np.atleast_3d(samples[top:bottom, left:right])
+    if translucent := part.shape[2] % 2 == 0 and not cmyk:
+        # A pixel's colour counts only as far as it shows.
+        part = np.dstack([part[:, :, :-1] * part[:, :, -1:].astype(np.float32), part[:, :, -1]])
+    # Interpolation does not average, so a large face is first shrunk.
     shrink = max(1, round(abs(step)))
     origin, step = (origin - complex(left, top)) / shrink, step / shrink
-    matrix = (step.real, -step.imag, origin.real, step.imag, step.real, origin.imag)
+    shrunk = reduced(part if part.dtype == np.uint8 else part.astype(np.float32), shrink)
+    square = turned(shrunk, (origin.real, origin.imag), (step.real, step.imag), size)
+    if translucent:
+        colors, alpha = square[:, :, :-1], square[:, :, -1:]
+        np.divide(colors, alpha, out=colors, where=alpha > 0)
+    result = _as(samples.dtype, square)
+    return result if result.shape[2] > 2 else np.dstack([result[:, :, :1]] * 2 + [result])
 
-    def turned(picture: PIL.Image.Image) -> PIL.Image.Image:
-        affine, bicubic = Image.Transform.AFFINE, Image.Resampling.BICUBIC
-        return picture.reduce(shrink).transform((size, size), affine, matrix, bicubic)
 
-    square = np.atleast_3d(_resampled(samples[top:bottom, left:right], cmyk, turned))
-    return square if square.shape[2] > 2 else np.dstack([square[:, :, :1]] * 2 + [square])
-
-
-def _resampled(
-    samples: NDArray[Any], cmyk: bool, change: Callable[[PIL.Image.Image], PIL.Image.Image]
+def _resized(
+    samples: NDArray[Any], size: tuple[int, int], within: tuple[Any, ...], cmyk: bool
 ) -> NDArray[Any]:
     from PIL import Image
 
-    if (kind := samples.dtype) == np.uint8 and not cmyk:
-        return np.array(change(Image.fromarray(samples)))
+    def resized(own: NDArray[Any]) -> NDArray[Any]:
+        return np.array(Image.fromarray(own).resize(size, Image.Resampling.LANCZOS, within))
+
+    if samples.dtype == np.uint8 and not cmyk:
+        return resized(samples)
     # Pillow resamples deeper pictures only as single planes of floats.
     planes = np.moveaxis(np.atleast_3d(samples), 2, 0).astype(np.float32)
-    result = np.dstack([np.asarray(change(Image.fromarray(plane))) for plane in planes])
-    result = result if kind.kind == "f" else np.rint(result.clip(0, np.iinfo(kind).max))
-    return result.astype(kind).reshape(result.shape[: samples.ndim])
+    result = _as(samples.dtype, np.dstack([resized(plane) for plane in planes]))
+    return result.reshape(result.shape[: samples.ndim])
+
+
+def _as(kind: np.dtype[Any], values: NDArray[np.float32]) -> NDArray[Any]:
+    rounded = values if kind.kind == "f" else np.rint(values.clip(0, np.iinfo(kind).max))
+    return rounded.astype(kind)

@@ -8,12 +8,20 @@ size, so it does not depend on that either.
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
+from facefast._native import reduced
 from facefast.image import Pixels
 
 # The part of the box that holds the features and no background, and the pixels that it is given.
 _INNER, _SIDE = 0.8, 40
+# A large face is first averaged down to no less than so many times that side, which is quicker.
+_AMPLE = 4
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+# For each of four directions and five steps along it, the numbers of the pixels that it leads to.
+_ALONG = (
+    np.outer([1, _SIDE, _SIDE + 1, _SIDE - 1], range(-2, 3))[:, :, None]
+    + np.arange(_SIDE**2).reshape(_SIDE, _SIDE)[2:-2, 2:-2].ravel()
+)
 
 
 def sharpness(pixels: Pixels, box: tuple[float, ...]) -> float:
@@ -26,18 +34,12 @@ def sharpness(pixels: Pixels, box: tuple[float, ...]) -> float:
     if not (end > start).all():
         raise ValueError(f"the box {list(box)} lies outside the picture")
     (left, top), (right, bottom) = np.floor(start).astype(int), np.ceil(end).astype(int)
-    gray = Image.fromarray(pixels[top:bottom, left:right]).convert("F")
-    within = (*(start - (left, top)), *(end - (left, top)))
-    face = np.asarray(gray.resize((_SIDE, _SIDE), Image.Resampling.LANCZOS, within), np.float64)
-
-    def lost(down: int, across: int) -> float:
-        def at(step: int) -> NDArray[np.float64]:
-            y, x = 2 + step * down, 2 + step * across
-            return face[y : y + _SIDE - 4, x : x + _SIDE - 4]
-
-        # The gradient of the mean of four pixels spans four pixels.
-        own = np.mean([(at(i + 1) - at(i)) ** 2 for i in range(-2, 2)])
-        blurred = np.mean(((at(2) - at(-2)) / 4) ** 2)
-        return float(1 - blurred / own) if own > 1e-6 else 0
-
-    return min(lost(*direction) for direction in ((0, 1), (1, 0), (1, 1), (1, -1)))
+    shrink = max(1, int((end - start).min()) // (_AMPLE * _SIDE))
+    part = reduced(np.atleast_3d(pixels[top:bottom, left:right]), shrink)
+    gray = Image.fromarray(part @ _LUMA if pixels.ndim == 3 else part[:, :, 0])
+    within = (*(start - (left, top)) / shrink, *(end - (left, top)) / shrink)
+    steps = np.asarray(gray.resize((_SIDE, _SIDE), Image.Resampling.LANCZOS, within)).take(_ALONG)
+    # The gradient of the mean of four pixels spans four pixels.
+    own = np.square(steps[:, 1:] - steps[:, :-1]).mean(axis=(1, 2))
+    blurred = np.square((steps[:, -1] - steps[:, 0]) / 4).mean(axis=1)
+    return float((1 - blurred / own).min()) if own.min() > 1e-6 else 0

@@ -22,7 +22,7 @@ def register(parser: ArgumentParser) -> None:
         "--every",
         type=int,
         metavar="N",
-        help="in a video, spread the search for new faces over N frames (12 to 72, by their size)",
+        help="in a video, spread the search for new faces over N frames (12 to 30, by their size)",
     )
     add("--tracks", action="store_true", help="list each track of a video once, at its best frame")
     add("--scheduler", metavar="ADDRESS", help="work on the photos on this Dask cluster")

@@ -18,7 +18,8 @@
 //!
 //! A picture passes through [`image`], [`pyramid`], [`features`], [`cascade`], [`merge`] and
 //! [`refine`]. [`detector`] composes those stages for each kind of model, [`net`] runs their nets,
-//! [`model`] reads their files, and [`train`] holds the inner loops of training.
+//! [`model`] reads their files, [`track`] follows faces through a video, and [`train`] holds the
+//! inner loops of training.
 
 pub mod cascade;
 pub mod detector;

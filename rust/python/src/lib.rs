@@ -8,6 +8,7 @@ mod faces;
 mod fitter;
 mod model;
 mod packed;
+mod resample;
 mod tracker;
 mod train;
 
@@ -56,7 +57,8 @@ mod _native {
         fitter::Fitter,
         instruction_sets,
         model::Model,
-        packed::packed,
+        packed::{packed, padded},
+        resample::{reduced, turned},
         tracker::{Tracker, best_shift},
         train::acf::{Booster, Features, false_windows, tree_outputs},
         train::cdpm::{false_placements, place_face, solve_svm},

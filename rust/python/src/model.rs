@@ -2,18 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use facefast_engine::detector::{Detector, Face, Kind, Options, Points};
+use facefast_engine::detector::{Detector, Kind, Options};
 use facefast_engine::exec::Exec;
 use facefast_engine::model::ModelFile;
 use facefast_engine::profile;
 use facefast_engine::pyramid::SizeRange;
-use facefast_engine::refine::landmarks::POINTS;
 use numpy::PyReadonlyArray2;
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
-use crate::convert::{self, Array, OrRaise, Pixels, array, column, table};
+use crate::convert::{self, Array, OrRaise, Pixels, column, table};
+use crate::faces;
 use crate::fitter::Fitter;
 
 fn parse<'a>(data: &'a [u8], variant: Option<&str>) -> PyResult<ModelFile<'a>> {
@@ -75,7 +74,7 @@ impl Model {
 
     /// The fields of `Faces`, by name: of the faces found, or of one for each of `boxes`.
     #[pyo3(signature = (
-        pixels, *, boxes = None, rolls = None, bgr = false, min_size = None, max_size = None,
+        pixels, *, boxes = None, bgr = false, min_size = None, max_size = None,
         threshold = 0.0, frontal_only = false, style = None, threads = None, isa = None,
         fitter = None, fit = true
     ))]
@@ -84,7 +83,6 @@ impl Model {
         &self,
         pixels: Pixels<'py>,
         boxes: Option<PyReadonlyArray2<f32>>,
-        rolls: Option<Vec<f32>>,
         bgr: bool,
         min_size: Option<f32>,
         max_size: Option<f32>,
@@ -106,40 +104,14 @@ impl Model {
             threshold,
             frontal_only,
             style,
-            points: match fitter {
-                None => Points::Own,
-                Some(own) if fit => Points::Fitted(&own.engine),
-                Some(own) => Points::Mean(&own.engine),
-            },
+            points: faces::points(fitter, fit),
         };
         let boxes = boxes.as_ref().map(convert::rects).transpose()?;
-        let faces = py.detach(|| match &boxes {
+        let found = py.detach(|| match &boxes {
             None => self.detector.detect(&image, &options, exec),
-            Some(boxes) => self.detector.refine(&image, boxes, rolls.as_deref(), &options, exec),
+            Some(boxes) => self.detector.refine(&image, boxes, None, &options, exec),
         });
-        let faces = faces.or_raise()?;
-        let (count, points) =
-            (faces.len(), fitter.map_or(self.detector.landmark_count(), |_| POINTS));
-        let column = |value: fn(&Face) -> f32| column(py, &faces, value);
-        let parts =
-            faces.iter().flat_map(|face| &face.parts).flat_map(|&part| <[f32; 4]>::from(part));
-        let boxes = faces.iter().flat_map(|face| <[f32; 4]>::from(face.rect));
-        let landmarks = faces.iter().flat_map(|face| &face.landmarks).flatten().copied();
-        let views = faces.iter().map(|face| face.view as i32);
-        let fields = PyDict::new(py);
-        fields.set_item(intern!(py, "xyxy"), array(py, &[count, 4], boxes))?;
-        fields.set_item(intern!(py, "confidence"), column(|face| face.score))?;
-        fields.set_item(intern!(py, "landmarks"), array(py, &[count, points, 2], landmarks))?;
-        fields.set_item(intern!(py, "yaw"), column(|face| face.yaw))?;
-        fields.set_item(intern!(py, "roll"), column(|face| face.roll))?;
-        fields.set_item(intern!(py, "pitch"), column(|face| face.pitch.unwrap_or(f32::NAN)))?;
-        fields.set_item(
-            intern!(py, "occlusion"),
-            column(|face| face.occlusion.unwrap_or(f32::NAN)),
-        )?;
-        fields.set_item(intern!(py, "component"), array(py, &[count], views))?;
-        fields.set_item(intern!(py, "parts"), array(py, &[count, self.parts(), 4], parts))?;
-        Ok(fields)
+        faces::fields(py, &found.or_raise()?, faces::shape(&self.detector, options.points))
     }
 
     /// The seconds that each stage of a search takes on the calling thread.

@@ -1,10 +1,11 @@
 //! Copies a view of a picture. `NumPy` goes byte by byte unless whole rows are contiguous.
 
+use facefast_engine::simd::Isa;
 use numpy::{PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::convert::{Array, Pixels};
+use crate::convert::{self, Array, Pixels};
 
 /// The side of the squares in which a turned view is copied, so that its cache lines are used up.
 const TILE: usize = 32;
@@ -32,6 +33,18 @@ pub fn packed(pixels: Pixels<'_>) -> PyResult<Array<'_, u8>> {
             }
         }
     });
+    drop(writing);
+    Ok(copy)
+}
+
+/// A C-contiguous picture with four bytes a pixel, as Pillow keeps RGB.
+#[pyfunction]
+pub fn padded(pixels: Pixels<'_>) -> PyResult<Array<'_, u8>> {
+    let (py, image) = (pixels.py(), convert::image(&pixels, false)?);
+    let copy = PyArrayDyn::zeros(py, &[image.height(), image.width(), 4][..], false);
+    let mut writing = copy.readwrite();
+    let out = writing.as_slice_mut()?.as_chunks_mut().0;
+    py.detach(|| image.write_padded(Isa::best(), out));
     drop(writing);
     Ok(copy)
 }

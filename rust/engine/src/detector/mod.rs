@@ -5,7 +5,6 @@ pub mod acf;
 mod calibration;
 pub mod cdpm;
 pub mod funnel;
-mod selective;
 
 use serde::Deserialize;
 
@@ -156,6 +155,17 @@ impl Detector {
         frontal_only: bool,
         exec: Exec,
     ) -> Result<Vec<Face>> {
+        self.search_where(image, sizes, frontal_only, &|_| true, exec)
+    }
+
+    fn search_where(
+        &self,
+        image: &Image,
+        sizes: SizeRange,
+        frontal_only: bool,
+        wanted: &dyn Fn(&Rect) -> bool,
+        exec: Exec,
+    ) -> Result<Vec<Face>> {
         let (width, height) = (image.width(), image.height());
         if width.min(height) < 4 {
             return Ok(Vec::new());
@@ -168,13 +178,25 @@ impl Detector {
         match &self.kind {
             Kind::Acf(acf) => acf.search(image, sizes, frontal_only, exec),
             Kind::Cdpm(cdpm) => cdpm.search(image, sizes, frontal_only, exec),
-            Kind::Funnel(funnel) => funnel.search(image, sizes, frontal_only, exec),
+            Kind::Funnel(funnel) => funnel.search_where(image, sizes, frontal_only, wanted, exec),
         }
     }
 
     /// The faces, the best first, with confidences as their scores.
     pub fn detect(&self, image: &Image, options: &Options, exec: Exec) -> Result<Vec<Face>> {
-        let mut faces = self.search(image, options.sizes, options.frontal_only, exec)?;
+        self.detect_where(image, options, &|_| true, exec)
+    }
+
+    /// The same, but a funnel's nets look only at the proposals that are `wanted`.
+    pub fn detect_where(
+        &self,
+        image: &Image,
+        options: &Options,
+        wanted: &dyn Fn(&Rect) -> bool,
+        exec: Exec,
+    ) -> Result<Vec<Face>> {
+        let mut faces =
+            self.search_where(image, options.sizes, options.frontal_only, wanted, exec)?;
         faces.retain(|face| self.calibration.confidence(face.score) >= options.threshold);
         self.finish(image, &mut faces, options, exec)?;
         faces.retain(|face| face.rect.area() > 0.0);

@@ -14,7 +14,7 @@ pub use warp::{Patch, Warper};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::geometry::Rect;
-use crate::simd::{dispatch, prefetch};
+use crate::simd::{Isa, dispatch, prefetch};
 
 /// The most pixels in a picture, also after it is enlarged to find small faces.
 pub const MAX_PIXELS: usize = 250_000_000;
@@ -83,6 +83,19 @@ impl<'a> Image<'a> {
                 u32::from_le_bytes([a, b, c, 0])
             };
         }
+    }
+
+    /// Writes the same bytes of every pixel, with 255 as a fourth.
+    pub fn write_padded(&self, isa: Isa, out: &mut [[u8; 4]]) {
+        dispatch!(isa, _simd => if self.layout == Layout::Gray {
+            for (out, &gray) in out.iter_mut().zip(self.pixels) {
+                *out = [gray, gray, gray, 255];
+            }
+        } else {
+            for (out, &[a, b, c]) in out.iter_mut().zip(self.pixels.as_chunks().0) {
+                *out = [a, b, c, 255];
+            }
+        });
     }
 
     /// Calls `read` with a part that holds all of `region` that lies in the picture, and with its

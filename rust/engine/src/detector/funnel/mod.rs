@@ -79,16 +79,6 @@ impl Funnel {
         if self.gives.landmarks { 5 } else { 0 }
     }
 
-    pub fn search(
-        &self,
-        image: &Image,
-        sizes: SizeRange,
-        frontal_only: bool,
-        exec: Exec,
-    ) -> Result<Vec<Face>> {
-        self.search_where(image, sizes, frontal_only, &|_| true, exec)
-    }
-
     /// The nets look only at the proposals that are `wanted`.
     pub fn search_where(
         &self,

@@ -4,6 +4,7 @@ use super::shape::{POINTS, Shape};
 use crate::error::{Result, ensure};
 use crate::geometry::Affine;
 use crate::image::Image;
+use crate::simd::{at_least, at_most};
 
 /// The levels in a standard deviation, and what is added to the variance of a flat region.
 const DEVIATION: f32 = 40.0;
@@ -52,20 +53,24 @@ impl Probes {
     pub fn read(&self, image: &Image, shape: &Shape, frame: &Affine) -> Vec<u8> {
         let (turn, radius) =
             (Affine { origin: [0.0; 2], ..*frame }, (self.radius * frame.step()).max(0.5));
-        let level = |probe: &Probe| {
+        let (width, height) = (image.width() as u32, image.height() as u32);
+        let places = |probe: &Probe| {
             let ([a, b], offset) = (probe.between.map(|i| shape[i]), turn.apply(probe.offset));
-            let [xs, ys] = [(0, image.width()), (1, image.height())].map(|(i, length)| {
-                let at = a[i] + probe.share * (b[i] - a[i]) + offset[i];
-                [at - radius, at + radius].map(|at| (at as u32 as usize).min(length - 1))
+            let [x, y] = [0, 1].map(|i| a[i] + probe.share * (b[i] - a[i]) + offset[i]);
+            let sides = [x - radius, x + radius, y - radius, y + radius].map(|at| {
+                // SAFETY: the value is from 0 to a billion, even if it was NaN.
+                unsafe { at_most(at_least(at, 0.0), 1e9).to_int_unchecked::<i32>() as u32 }
             });
-            let mut sum = 0;
-            for (x, y) in [(0, 0), (1, 0), (0, 1), (1, 1)] {
-                let [r, g, b] = image.pixel(xs[x], ys[y]).map(i32::from);
-                sum += r + 2 * g + b;
-            }
-            sum
+            let [left, right] = [sides[0], sides[1]].map(|x| x.min(width - 1));
+            let [top, bottom] = [sides[2], sides[3]].map(|y| y.min(height - 1) * width);
+            [top + left, top + right, bottom + left, bottom + right]
         };
-        let levels: Vec<i32> = self.probes.iter().map(level).collect();
+        // Finding every place first lets their loads overlap. On a large face, most miss the cache.
+        let mut pixels: Vec<[u32; 4]> = self.probes.iter().map(places).collect();
+        image.look_up(pixels.as_flattened_mut());
+        let level = |pixel: u32| (pixel & 255) + 2 * (pixel >> 8 & 255) + (pixel >> 16 & 255);
+        let levels: Vec<i32> =
+            pixels.iter().map(|four| four.map(level).iter().sum::<u32>() as i32).collect();
         let mean = levels.iter().sum::<i32>() / levels.len() as i32;
         let squares: i64 = levels.iter().map(|level| i64::from(level - mean).pow(2)).sum();
         let gain =
