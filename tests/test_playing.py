@@ -167,6 +167,24 @@ def test_hdr_keeps_its_depth_and_is_shown_tone_mapped():
     assert shown[-1] - int(shown[0]) > 90
 
 
+def test_hlg_is_shown_with_its_own_levels_in_ordinary_colours():
+    def prepare(stream):
+        context = stream.codec_context
+        context.colorspace, context.color_primaries, context.color_trc = 9, 9, 18
+
+    # Grey, and a colour of BT.709 in the primaries of BT.2020, by ITU-R BT.2087.
+    wanted = np.array([[0.5, 0.5, 0.5], [0.8, 0.5, 0.4]])
+    wider = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]])
+    red, green, blue = 1.099 * (wider @ ((wanted.T + 0.099) / 1.099) ** (1 / 0.45)) ** 0.45 - 0.099
+    luma = 0.2627 * red + 0.678 * green + 0.0593 * blue
+    yuv = [16 + 219 * luma, 128 + 224 * (blue - luma) / 1.8814, 128 + 224 * (red - luma) / 1.4746]
+    halves = np.uint16(256 * np.transpose(yuv))[None].repeat(64, 0).repeat(32, 1)
+    stored = av.VideoFrame.from_ndarray(halves, "yuv444p16le")
+    encode("in.mov", [stored], form="yuv420p10le", prepare=prepare, options={"crf": "1"})
+    for path in ("in.mov", copied("in.mov", codec="h264")):
+        assert read(path)[0].pixels[32, [16, 48]] == pytest.approx(255 * wanted, abs=4)
+
+
 def test_a_change_of_size_is_fitted_between_bars():
     encode("a.ts", [CARD] * 3)
     encode("b.ts", [CARD[:, 24:72]] * 3)

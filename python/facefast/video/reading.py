@@ -104,7 +104,7 @@ class Video:
             raise ValueError(f"{self.name}: damaged or cut off ({error.strerror})") from None
 
     def render(self, picture: Any) -> Frame:
-        steps = [*[colours.TONE_MAP] * colours.is_hdr(picture), "format=rgb24"]
+        steps = [*colours.tone_mapping(picture), "format=rgb24"]
         # Unless it is converted, a picture shares its memory with the decoder.
         own = np.array if picture.format.name == "rgb24" else np.asarray
         pixels = own(self._to_rgb.run(picture, steps)[0].to_ndarray(), order="C")

@@ -114,7 +114,7 @@ class VideoWriter:
         matrix = colours.MATRICES[self._stream.codec_context.colorspace]
         return [
             "sidedata=mode=delete",
-            *[colours.TONE_MAP] * (colours.is_hdr(picture) and not self._hdr),
+            *([] if self._hdr else colours.tone_mapping(picture)),
             f"format={'yuv420p16le' if self._hdr else 'yuv420p'}:{matrix}:tv",
         ]
 
