@@ -34,6 +34,17 @@ impl Exec {
         Self { threads: pool.map_or(1, |pool| wanted.min(pool.current_num_threads())), ..self }
     }
 
+    /// Cuts items into batches of at most `most`. With several threads the batches get smaller and
+    /// smaller, so that all threads finish together even if one is slower.
+    pub fn batches<T>(self, mut items: &mut [T], most: usize) -> Vec<&mut [T]> {
+        let (threads, mut batches) = (self.at_most(items.len()).threads, Vec::new());
+        while !items.is_empty() {
+            let count = items.len().div_ceil(most).max(if threads > 1 { 2 * threads } else { 1 });
+            batches.extend(items.split_off_mut(..items.len().div_ceil(count)));
+        }
+        batches
+    }
+
     /// Applies `work` to every item and returns the results in the items' order.
     pub fn map<T: Send, R: Send>(self, items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
         self.map_with(items, || (), |(), item| work(item))
@@ -46,6 +57,28 @@ impl Exec {
         tools: impl Fn() -> S + Sync,
         work: impl Fn(&mut S, T) -> R + Sync,
     ) -> Vec<R> {
+        self.deal(items, false, tools, work)
+    }
+
+    /// The same for small items that lie side by side in memory. The caller takes them from the
+    /// front and its helpers from the back, so that each thread mostly reads what it wrote in the
+    /// step before. Another core's cache is far slower to read than one's own.
+    pub fn map_bands<T: Send, R: Send, S>(
+        self,
+        items: Vec<T>,
+        tools: impl Fn() -> S + Sync,
+        work: impl Fn(&mut S, T) -> R + Sync,
+    ) -> Vec<R> {
+        self.deal(items, true, tools, work)
+    }
+
+    fn deal<T: Send, R: Send, S>(
+        self,
+        items: Vec<T>,
+        from_both_ends: bool,
+        tools: impl Fn() -> S + Sync,
+        work: impl Fn(&mut S, T) -> R + Sync,
+    ) -> Vec<R> {
         let work = |own: &mut Option<S>, item| work(own.get_or_insert_with(&tools), item);
         let helpers = self.at_most(items.len()).threads - 1;
         let Some(pool) = (helpers > 0).then(pool).flatten() else {
@@ -54,10 +87,13 @@ impl Exec {
         };
         let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
         let queue = Mutex::new(items.into_iter().zip(&mut results));
-        let next = || queue.lock().expect("nothing panics under this lock").next();
-        share(pool, helpers, &|| {
+        let next = |helping: bool| {
+            let mut queue = queue.lock().expect("nothing panics under this lock");
+            if helping && from_both_ends { queue.next_back() } else { queue.next() }
+        };
+        share(pool, helpers, &|helping| {
             let mut own = None;
-            while let Some((item, result)) = next() {
+            while let Some((item, result)) = next(helping) {
                 *result = Some(work(&mut own, item));
             }
         });

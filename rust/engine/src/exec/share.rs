@@ -13,13 +13,14 @@ use rayon::ThreadPool;
 /// How long the caller waits awake for the last helper. Being woken can take as long.
 const PATIENCE: Duration = Duration::from_micros(100);
 
-type Work<'a> = &'a (dyn Fn() + Sync);
+/// It is told whether it runs on a helper.
+type Work<'a> = &'a (dyn Fn(bool) + Sync);
 
 /// Calls `work` here, and on as many of `helpers` threads as come before that call returns.
 pub fn share(pool: &ThreadPool, helpers: usize, work: Work) {
     let panic = Mutex::new(None);
-    let guarded = || {
-        if let Err(own) = catch_unwind(AssertUnwindSafe(work)) {
+    let guarded = |helping| {
+        if let Err(own) = catch_unwind(AssertUnwindSafe(|| work(helping))) {
             panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(own);
         }
     };
@@ -30,11 +31,11 @@ pub fn share(pool: &ThreadPool, helpers: usize, work: Work) {
     for seat in std::iter::repeat_n(Arc::clone(&offer.0), helpers) {
         pool.spawn(move || {
             if let Ok(Some(work)) = seat.try_read().as_deref() {
-                work();
+                work(true);
             }
         });
     }
-    work();
+    work(false);
     drop(offer);
     if let Some(panic) = panic.into_inner().unwrap_or_else(PoisonError::into_inner) {
         resume_unwind(panic);

@@ -4,9 +4,6 @@ use super::{Axis, Planes, Resampler};
 use crate::exec::Exec;
 use crate::simd::{LANES, Simd, dispatch, vectors, vectors_mut};
 
-/// Fewer pixels are made sooner than they are handed to another thread.
-const HALVED_A_THREAD: usize = 100_000;
-
 pub struct Mipmap {
     octaves: Vec<Planes>,
 }
@@ -71,7 +68,6 @@ impl Mipmap {
 fn halve(source: &Planes, exec: Exec) -> Planes {
     let mut half = Planes::new(source.width() / 2, source.height() / 2, source.count());
     let count = half.width().div_ceil(LANES);
-    let exec = exec.at_most(half.width() * half.height() / HALVED_A_THREAD);
     Planes::fill(std::slice::from_mut(&mut half), exec, 2, |_, mut band| {
         dispatch!(exec.isa, s => for y in band.rows() {
             for (plane, out) in band.planes_mut(y).enumerate() {

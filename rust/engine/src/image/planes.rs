@@ -103,7 +103,7 @@ impl Planes {
             };
             bands.extend((0..height).step_by(rows).zip(chunks).map(band));
         }
-        exec.map(bands, |(index, band)| write(index, band));
+        exec.map_bands(bands, || (), |(), (index, band)| write(index, band));
     }
 }
 

@@ -17,18 +17,19 @@ pub struct Map {
 
 impl Map {
     /// A map of each size, with `outside` all around it. `write` is given a map's index, some of
-    /// its rows, and the memory of each.
+    /// its rows, and the memory of each. A thread's share is cut into so many `pieces`.
     pub fn filled(
         sizes: &[(usize, usize)],
         (depth, border, outside): (usize, usize, u8),
         exec: Exec,
+        pieces: usize,
         write: impl Fn(usize, Range<usize>, &mut dyn Iterator<Item = &mut [u8]>) + Sync,
     ) -> Vec<Self> {
         let new = |&(width, height): &(usize, usize)| {
             Planes::new((width + 2 * border) * depth, height + 2 * border, 1)
         };
         let mut all: Vec<Planes> = sizes.iter().map(new).collect();
-        Planes::fill(&mut all, exec, 4, |i, mut band| {
+        Planes::fill(&mut all, exec, pieces, |i, mut band| {
             let ((width, height), rows) = (sizes[i], band.rows());
             let mut inner = Vec::with_capacity(rows.len());
             for (y, row) in rows.clone().zip(band.rows_mut()) {
@@ -56,7 +57,7 @@ impl Map {
             .iter()
             .map(|map| (map.width.div_ceil(stride), map.height.div_ceil(stride)))
             .collect();
-        Self::filled(&sizes, (layer.channels(), border, 0), exec, |i, rows, out| {
+        Self::filled(&sizes, (layer.channels(), border, 0), exec, 8, |i, rows, out| {
             let from = &maps[i];
             let plan =
                 layer.plan(from.values.stride(), (0..sizes[i].0).map(|x| x * stride * from.depth));

@@ -74,3 +74,14 @@ fn no_more_threads_work_at_once_than_were_allowed() {
         assert!((1..=threads).contains(&most.into_inner()));
     }
 }
+
+#[test]
+fn bands_and_batches_keep_their_order() {
+    for (threads, count) in (1..=3).flat_map(|threads| (0..40).map(move |n| (threads, n))) {
+        let mut items: Vec<usize> = on(threads).map_bands((0..count).collect(), || (), |(), i| i);
+        let batches = on(threads).batches(&mut items, 6);
+        assert!(batches.iter().all(|batch| (1..=6).contains(&batch.len())));
+        assert!(threads > 1 || batches.len() == count.div_ceil(6));
+        assert!(batches.concat().into_iter().eq(0..count));
+    }
+}

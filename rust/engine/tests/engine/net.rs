@@ -88,7 +88,7 @@ fn a_map_is_padded_with_its_outside_value() {
             })
         };
         for exec in every_exec() {
-            let maps = Map::filled(&sizes, (depth, border, 64), exec, |i, rows, out| {
+            let maps = Map::filled(&sizes, (depth, border, 64), exec, 4, |i, rows, out| {
                 for (y, row) in rows.zip(out) {
                     row.iter_mut().enumerate().for_each(|(at, own)| *own = value(i, y, at));
                 }

@@ -28,6 +28,8 @@ const FACE_HEIGHT: f32 = 10.0;
 const LAST_SIDE: f64 = 12.0;
 /// About the most places that a thread searches at a time.
 const PIECE: usize = 1500;
+/// Fewer places are not worth a thread.
+const FEWEST_PLACES: usize = 100;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -118,8 +120,11 @@ impl Dense {
             maps = stage("layers", || Map::through(&maps, layer, border, exec));
         }
         let mut pieces = Vec::new();
+        let places: usize = maps.iter().map(|map| map.width * map.height).sum();
+        let exec = exec.at_most(places / FEWEST_PLACES);
+        let piece = PIECE.min(places.div_ceil(if exec.threads > 1 { 3 * exec.threads } else { 1 }));
         for (map, &scale) in maps.iter().zip(scales) {
-            let rows = PIECE.div_ceil(map.width);
+            let rows = piece.div_ceil(map.width);
             pieces.extend(
                 (0..map.height)
                     .step_by(rows)
@@ -130,13 +135,13 @@ impl Dense {
         let search = |scratch: &mut Scratch, (map, scale, rows)| {
             self.search(map, scale, rows, scratch, exec)
         };
-        stage("head", || exec.map_with(pieces, tools, search).concat())
+        stage("head", || exec.map_bands(pieces, tools, search).concat())
     }
 
     fn cells(&self, image: &Image, levels: &[&Planes], scales: &[f64], exec: Exec) -> Vec<Map> {
         let sizes: Vec<_> =
             levels.iter().map(|own| (own.width() / CELL, own.height() / CELL)).collect();
-        Map::filled(&sizes, (DEPTH, self.layers[0].kernel() / 2, MEAN), exec, |i, rows, out| {
+        Map::filled(&sizes, (DEPTH, self.layers[0].kernel() / 2, MEAN), exec, 2, |i, rows, out| {
             let source = |cell: usize, length: usize| {
                 (((cell * CELL) as f64 + COLOR_PLACE) / scales[i]).min(length as f64 - 1.0) as u32
             };
