@@ -35,7 +35,7 @@ pub struct CdpmSpec {
 pub struct Cdpm {
     pub geometry: Geometry,
     pub components: Vec<Component>,
-    pub basis: Basis,
+    pub basis: Box<Basis>,
     pub stages: Vec<Stage>,
     /// The integer score that stands for 1, the SVM's margin.
     pub unit: f32,
@@ -69,10 +69,12 @@ impl Cdpm {
             "the unit or the threshold of scores is out of range"
         );
         let basis = file.values::<i16>("basis", VALUES * REDUCED)?;
-        let component = |(i, own)| Component::load(file, i, own, &geometry, spec.tailored_root);
+        let basis = Basis::new(&std::array::from_fn(|i| basis.as_chunks().0[i]));
+        let component =
+            |(i, own)| Component::load(file, i, own, (&geometry, &basis), spec.tailored_root);
         Ok(Self {
             components: components.into_iter().enumerate().map(component).collect::<Result<_>>()?,
-            basis: Basis::new(&std::array::from_fn(|i| basis.as_chunks().0[i])),
+            basis,
             stages: Stage::order(geometry.parts, spec.tailored_root),
             threshold: (spec.threshold * unit) as i32,
             geometry,
@@ -98,10 +100,12 @@ impl Cdpm {
         exec: Exec,
     ) -> Result<Vec<Face>> {
         let pyramid = HogPyramid::new(&self.geometry, image, sizes, exec)?;
-        let found = exec.map(pyramid.tiles(), |tile| {
-            pyramid.with_features(&tile, &self.basis, exec.isa, |features| {
-                self.scan_tile(&pyramid, &tile, features, frontal_only, exec.isa)
-            })
+        let found = exec.map(pyramid.groups(), |group| {
+            let mut found = Vec::new();
+            pyramid.with_features(&group, &self.basis, exec.isa, |tile, features| {
+                found.extend(self.scan_tile(&pyramid, tile, features, frontal_only, exec.isa));
+            });
+            found
         });
         let (candidates, placements): (Vec<_>, Vec<_>) = found.into_iter().flatten().unzip();
         let describe = |Merged { rect, score, strongest }| {

@@ -44,6 +44,23 @@ impl Ring {
         &mut self.data[start..][APRON..self.stride]
     }
 
+    /// For each of the first `N` planes, the vector from (`x`, `y`) on. The bounds are checked once.
+    #[inline(always)]
+    pub fn vectors_at<'a, const N: usize>(
+        &'a self,
+        x: usize,
+        y: usize,
+    ) -> impl Fn(usize) -> &'a [i16; LANES] + Copy {
+        let stride = self.stride;
+        let values = &self.data[self.start(y, 0) + APRON + x..][..(N - 1) * stride + LANES];
+        #[inline(always)]
+        move |plane| {
+            assert!(plane < N);
+            // SAFETY: `values` ends with the vector of plane `N - 1`.
+            unsafe { &*values.as_ptr().add(plane * stride).cast() }
+        }
+    }
+
     /// Row `y` of the first `N` planes.
     #[inline(always)]
     pub fn rows_mut<const N: usize>(&mut self, y: usize) -> [&mut [i16]; N] {

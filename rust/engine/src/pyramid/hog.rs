@@ -1,5 +1,6 @@
 //! The HOG pyramid. A tile's cells are computed when it is scanned,
 //! those for the roots and those for the parts, at twice the resolution, from the same pixels.
+//! The level an octave above reads those pixels too, if its cells are twice as large.
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -17,8 +18,9 @@ use crate::simd::Isa;
 
 /// The most root positions in a tile, across and down.
 const TILE: usize = 160;
-/// The side in pixels of a root's cell on the smallest faces.
+/// The side in pixels of a root's cell on the smallest faces, and the most on any.
 const SMALLEST_CELL: usize = 4;
+const LARGEST_CELL: usize = 8;
 
 /// Sizes are in cells of the roots, but for those of the parts.
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -58,7 +60,7 @@ impl Geometry {
         );
         ensure!(
             self.padding < shorter
-                && [4, 8].contains(&self.cell)
+                && [SMALLEST_CELL, LARGEST_CELL].contains(&self.cell)
                 && (1..=32).contains(&self.levels_per_octave),
             Model,
             "padding must be less than the root, cell 4 or 8, and levels_per_octave 1 to 32"
@@ -67,6 +69,7 @@ impl Geometry {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Level {
     /// The side of a root's cell in the picture's pixels, and in the level's.
     pitch: f64,
@@ -99,8 +102,11 @@ impl<'a> HogPyramid<'a> {
         sizes.enlargement(geometry.face_rows * SMALLEST_CELL as f32, image)?;
         let mut levels = Vec::new();
         for index in 0.. {
+            // Levels an octave apart differ by exactly 2.
+            let count = geometry.levels_per_octave;
             let face = f64::from(sizes.min)
-                * (f64::from(index) / geometry.levels_per_octave as f64).exp2();
+                * ((index % count) as f64 / count as f64).exp2()
+                * ((index / count) as f64).exp2();
             let pitch = face / f64::from(geometry.face_rows);
             let size =
                 [image.width(), image.height()].map(|side| (side as f64 / pitch).round() as usize);
@@ -128,24 +134,49 @@ impl<'a> HogPyramid<'a> {
         [size[0] + 2 * padding + 1 - columns, size[1] + 2 * padding + 1 - rows]
     }
 
-    /// Tiles that hold each root position once, the finest level's first.
-    pub fn tiles(&self) -> Vec<Tile> {
-        let runs = |count: usize| {
-            let length = count.div_ceil(count.div_ceil(TILE));
-            (0..count).step_by(length).map(move |start| start..count.min(start + length))
-        };
-        let mut tiles = Vec::new();
+    /// Tiles that hold each root position once, the finest first. Those of a group share their
+    /// pixels, which are those of its last.
+    pub fn groups(&self) -> Vec<Vec<Tile>> {
+        let mut groups = Vec::new();
         for level in 0..self.levels.len() {
-            let [across, down] = self.windows(level);
-            for rows in runs(down) {
-                tiles.extend(runs(across).map(|columns| Tile {
-                    level,
-                    columns,
-                    rows: rows.clone(),
-                }));
+            let octave = self.geometry.levels_per_octave;
+            let shares = |fine: usize| {
+                self.levels.get(fine + octave).is_some_and(|own| own.cell > self.levels[fine].cell)
+            };
+            if shares(level) {
+                let tiles = self.tiles(level + octave, TILE / 2);
+                groups.extend(
+                    tiles.map(|tile| self.under(&tile, level).into_iter().chain([tile]).collect()),
+                );
+            } else if !level.checked_sub(octave).is_some_and(shares) {
+                groups.extend(self.tiles(level, TILE).map(|tile| vec![tile]));
             }
         }
-        tiles
+        groups
+    }
+
+    fn tiles(&self, level: usize, side: usize) -> impl Iterator<Item = Tile> {
+        let runs = move |count: usize| {
+            let length = count.div_ceil(count.div_ceil(side));
+            (0..count).step_by(length).map(move |start| start..count.min(start + length))
+        };
+        let [across, down] = self.windows(level);
+        runs(down).flat_map(move |rows| {
+            runs(across).map(move |columns| Tile { level, columns, rows: rows.clone() })
+        })
+    }
+
+    /// The root positions of `level`, an octave below a tile, that start where the tile's do.
+    fn under(&self, tile: &Tile, level: usize) -> Option<Tile> {
+        let (above, below) = (self.windows(tile.level), self.windows(level));
+        let [columns, rows] = [(0, &tile.columns), (1, &tile.rows)].map(|(i, run)| {
+            let edge = |at: usize| {
+                let place = (2 * at).saturating_sub(self.geometry.padding).min(below[i]);
+                if at == above[i] { below[i] } else { place }
+            };
+            edge(run.start)..edge(run.end)
+        });
+        (!columns.is_empty() && !rows.is_empty()).then_some(Tile { level, columns, rows })
     }
 
     /// The root window at a position, in the picture's pixels.
@@ -157,75 +188,91 @@ impl<'a> HogPyramid<'a> {
             .into()
     }
 
-    /// Calls `read` with a tile's cells, which live in memory that the thread keeps.
-    pub fn with_features<R>(
+    /// Calls `read` with each tile of a group, or with any one tile, and with its cells. They live
+    /// in memory that the thread keeps.
+    pub fn with_features(
         &self,
-        tile: &Tile,
+        group: &[Tile],
         basis: &Basis,
         isa: Isa,
-        read: impl FnOnce(&Features) -> R,
-    ) -> R {
-        thread_local!(static KEPT: RefCell<Features> = RefCell::default());
+        mut read: impl FnMut(&Tile, &Features),
+    ) {
+        thread_local!(static KEPT: RefCell<[Features; 2]> = RefCell::default());
         let mut features = KEPT.take();
-        stage("hog", || self.render(tile, basis, isa, &mut features));
-        let result = read(&features);
+        stage("hog", || self.render(group, basis, isa, &mut features));
+        group.iter().zip(&features).for_each(|(tile, features)| read(tile, features));
         KEPT.set(features);
-        result
     }
 
-    fn render(&self, tile: &Tile, basis: &Basis, isa: Isa, features: &mut Features) {
-        let (geometry, level) = (self.geometry, &self.levels[tile.level]);
-        let reach = geometry.reach as isize;
-        let cells = |windows: &Range<usize>, root: usize| {
-            let start = windows.start as isize - geometry.padding as isize;
+    /// The cells that a tile's roots cover, across and down.
+    fn root_cells(&self, tile: &Tile) -> [Range<isize>; 2] {
+        let Geometry { columns, rows, padding, .. } = *self.geometry;
+        [(&tile.columns, columns), (&tile.rows, rows)].map(|(windows, root)| {
+            let start = windows.start as isize - padding as isize;
             start..start + (windows.len() + root - 1) as isize
-        };
-        let roots = [cells(&tile.columns, geometry.columns), cells(&tile.rows, geometry.rows)];
+        })
+    }
+
+    fn render(&self, group: &[Tile], basis: &Basis, isa: Isa, features: &mut [Features]) {
+        let Some(last) = group.last() else { return };
+        let (geometry, level) = (self.geometry, &self.levels[last.level]);
         let margin = MARGIN.max((geometry.reach + MARGIN).div_ceil(2)) as isize;
         let region = [0, 1].map(|i| {
-            let last = (level.size[i] + MARGIN) as isize;
-            (roots[i].start - margin).max(-(MARGIN as isize))..(roots[i].end + margin).min(last)
+            let (roots, end) = (&self.root_cells(last)[i], (level.size[i] + MARGIN) as isize);
+            let cells =
+                [(roots.start - margin).max(-(MARGIN as isize)), (roots.end + margin).min(end)];
+            let [start, end] = cells.map(|at| at * level.cell as isize);
+            start..end
         });
-        let target = |map, wanted: [Range<isize>; 2], density: isize| {
-            let mut target = Target {
-                map,
-                halvings: (level.cell / density as usize).ilog2() as usize,
-                columns: 0..0,
-                rows: 0..0,
-                first: (0, 0),
-            };
-            target.map.reshape(wanted[0].len(), wanted[1].len());
-            [(target.columns, target.first.0), (target.rows, target.first.1)] = [0, 1].map(|i| {
-                let start = wanted[i].start.max(0);
-                let end = wanted[i].end.min(level.size[i] as isize * density);
-                let inside = (start - wanted[i].start) as usize..(end - wanted[i].start) as usize;
-                (inside, (start - region[i].start * density) as usize)
-            });
-            target
-        };
-        let parts = roots.clone().map(|cells| 2 * cells.start - reach..2 * cells.end + reach);
-        let mut targets = vec![target(&mut features.roots, roots, 1)];
-        if geometry.parts > 0 {
-            targets.push(target(&mut features.parts, parts, 2));
+        let mut targets = Vec::new();
+        for (tile, features) in group.iter().zip(features) {
+            let (Level { cell, size, .. }, reach) =
+                (self.levels[tile.level], geometry.reach as isize);
+            let corner = region.each_ref().map(|pixels| pixels.start);
+            let roots = self.root_cells(tile);
+            let parts = roots.clone().map(|cells| 2 * cells.start - reach..2 * cells.end + reach);
+            targets.push(target(&mut features.roots, &roots, (cell, size), corner));
+            if geometry.parts > 0 {
+                targets.push(target(
+                    &mut features.parts,
+                    &parts,
+                    (cell / 2, size.map(|n| 2 * n)),
+                    corner,
+                ));
+            }
         }
         hog::compute(&self.pixels(level, &region, isa), &mut targets, basis, isa);
-        for Target { map, columns, rows, .. } in targets {
-            map.surround(&columns, &rows, basis);
-        }
     }
 
-    /// The level's pixels in a region of root cells, with a border of one.
+    /// A region of the level's pixels, with a border of one.
     fn pixels(&self, level: &Level, region: &[Range<isize>; 2], isa: Isa) -> Planes {
+        const BEFORE: isize = (MARGIN * LARGEST_CELL) as isize;
         let scale = level.cell as f64 / level.pitch;
         let (source, own_scale) = self.mipmap.at_least(scale);
         let step = own_scale / scale;
-        let axis = Axis::new(-((MARGIN * level.cell + 1) as f64) * step, step);
-        let [xs, ys] =
-            [0, 1].map(|i| axis.skip((region[i].start + MARGIN as isize) as usize * level.cell));
-        let [width, height] = [0, 1].map(|i| region[i].len() * level.cell + 2);
+        let axis = Axis::new(-((BEFORE + 1) as f64) * step, step);
+        let [xs, ys] = [0, 1].map(|i| axis.skip((region[i].start + BEFORE) as usize));
+        let [width, height] = [0, 1].map(|i| region[i].len() + 2);
         let mut pixels = Planes::new(width, height, source.count());
         let gains = &[1.0; 3][..source.count()];
         Resampler::new(source, xs, ys, width).write(isa, gains, 255, &mut pixels.whole(), 0);
         pixels
     }
+}
+
+/// Shapes `map` for the `wanted` cells, of a picture that is `size` cells of `cell` pixels large.
+/// The pixels at hand start at `corner`.
+fn target<'a>(
+    map: &'a mut HogMap,
+    wanted: &[Range<isize>; 2],
+    (cell, size): (usize, [usize; 2]),
+    corner: [isize; 2],
+) -> Target<'a> {
+    map.reshape(wanted[0].len(), wanted[1].len());
+    let [(columns, left), (rows, top)] = [0, 1].map(|i| {
+        let (start, end) = (wanted[i].start.max(0), wanted[i].end.min(size[i] as isize));
+        let inside = (start - wanted[i].start) as usize..(end - wanted[i].start) as usize;
+        (inside, (start - corner[i] / cell as isize) as usize)
+    });
+    Target { map, halvings: cell.ilog2() as usize, columns, rows, first: (left, top) }
 }

@@ -51,7 +51,7 @@ macro_rules! operations {
         #[inline(always)]
         fn $name$(<const $n: i32>)?(self, $($arg: $kind),*) $(-> $result)? {
             // SAFETY: `self` exists only on a CPU with AVX2, and each unaligned load or store
-            // covers exactly the array that it is given.
+            // covers exactly the array that it is given. A transmute is between plain numbers.
             unsafe { $body }
         }
     )*};
@@ -59,6 +59,17 @@ macro_rules! operations {
 
 /// Puts the quarters of a vector back in order after an instruction that packs each half apart.
 const UNZIP: i32 = 0b11_01_10_00;
+
+/// The same vector, of which the compiler knows nothing.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn opaque(mut v: V) -> V {
+    // SAFETY: there is no instruction.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(ymm_reg) v, options(nomem, nostack, preserves_flags));
+    };
+    v
+}
 
 impl Simd for Avx2 {
     type V = V;
@@ -85,6 +96,7 @@ impl Simd for Avx2 {
             _mm256_maddubs_epi16(pairs, _mm256_loadu_si256(taps.weights.as_ptr().cast()))
         }
         fn add(a: V, b: V) -> V { _mm256_add_epi16(a, b) }
+        fn accumulate(sum: V, term: V) -> V { opaque(_mm256_add_epi16(sum, term)) }
         fn sub(a: V, b: V) -> V { _mm256_sub_epi16(a, b) }
         fn excess(a: V, b: V) -> V { _mm256_subs_epu16(a, b) }
         fn mean(a: V, b: V) -> V { _mm256_avg_epu16(a, b) }
@@ -103,10 +115,36 @@ impl Simd for Avx2 {
         fn select_gt(a: V, b: V, yes: V, no: V) -> V {
             _mm256_blendv_epi8(no, yes, _mm256_cmpgt_epi16(a, b))
         }
+        fn lanes_above(a: V, b: V) -> u16 {
+            let above = _mm256_cmpgt_epi16(a, b);
+            _mm_movemask_epi8(_mm_packs_epi16(_mm256_castsi256_si128(above), _mm256_extracti128_si256::<1>(above))) as u16
+        }
         fn pair_sums(a: V, b: V) -> V {
             let ones = _mm256_set1_epi16(1);
             let sums = _mm256_packs_epi32(_mm256_madd_epi16(a, ones), _mm256_madd_epi16(b, ones));
             _mm256_permute4x64_epi64::<UNZIP>(sums)
+        }
+        fn load_halved(from: &[i16; 2 * LANES + 2]) -> V {
+            let (at, rising, falling) = (from.as_ptr(), _mm256_set1_epi32(0x3_0001), _mm256_set1_epi32(0x1_0003));
+            let low = _mm256_add_epi32(
+                _mm256_madd_epi16(_mm256_loadu_si256(at.cast()), rising),
+                _mm256_madd_epi16(_mm256_loadu_si256(at.add(2).cast()), falling),
+            );
+            let high = _mm256_add_epi32(
+                _mm256_madd_epi16(_mm256_loadu_si256(at.add(LANES).cast()), rising),
+                _mm256_madd_epi16(_mm256_loadu_si256(at.add(LANES + 2).cast()), falling),
+            );
+            _mm256_permute4x64_epi64::<UNZIP>(_mm256_packs_epi32(low, high))
+        }
+        fn dot_pairs(values: V, weights: V) -> V { _mm256_maddubs_epi16(values, weights) }
+        fn sum_squares(pairs: &[[V; 2]]) -> [i32; LANES] {
+            let (mut low, mut high) = (_mm256_setzero_si256(), _mm256_setzero_si256());
+            for &[a, b] in pairs {
+                let (first, last) = (_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b));
+                low = _mm256_add_epi32(low, _mm256_madd_epi16(first, first));
+                high = _mm256_add_epi32(high, _mm256_madd_epi16(last, last));
+            }
+            std::mem::transmute([_mm256_permute2x128_si256::<0x20>(low, high), _mm256_permute2x128_si256::<0x31>(low, high)])
         }
         fn zip_halves(a: V, b: V) -> [V; 2] { [_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)] }
         fn join_halves(a: V, b: V) -> [V; 2] {

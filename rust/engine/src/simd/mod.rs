@@ -117,6 +117,11 @@ pub fn vectors_mut<T, const N: usize>(row: &mut [T], count: usize) -> &mut [[T; 
     &mut row.as_chunks_mut().0[..count]
 }
 
+/// The lane that [`Simd::dot_pairs`] takes for two weights.
+pub fn weight_pair(weights: [i8; 2]) -> i16 {
+    i16::from_le_bytes(weights.map(i8::cast_unsigned))
+}
+
 /// Which two source bytes each of 16 outputs blends, and by how much.
 #[derive(Clone, Copy, Default)]
 pub struct Taps {
@@ -146,6 +151,12 @@ pub trait Simd: Copy {
     fn load_taps(self, low: &[u8; 16], high: &[u8; 16], taps: &Taps) -> Self::V;
 
     fn add(self, a: Self::V, b: Self::V) -> Self::V;
+    /// The same as `add`, for a long sum. The compiler may not put off its steps, which would keep
+    /// all their terms waiting in memory.
+    #[inline(always)]
+    fn accumulate(self, sum: Self::V, term: Self::V) -> Self::V {
+        self.add(sum, term)
+    }
     fn sub(self, a: Self::V, b: Self::V) -> Self::V;
     /// `max(a - b, 0)` of lanes that are not negative.
     fn excess(self, a: Self::V, b: Self::V) -> Self::V;
@@ -162,8 +173,16 @@ pub trait Simd: Copy {
     fn shr<const N: i32>(self, v: Self::V) -> Self::V;
     /// `if a > b { yes } else { no }`.
     fn select_gt(self, a: Self::V, b: Self::V, yes: Self::V, no: Self::V) -> Self::V;
+    /// Bit `i` tells whether lane `i` of `a` is greater than that of `b`.
+    fn lanes_above(self, a: Self::V, b: Self::V) -> u16;
     /// The sums of neighbouring lanes of `a` and then `b`, which must fit a lane.
     fn pair_sums(self, a: Self::V, b: Self::V) -> Self::V;
+    /// Output `i` is four values from number `2 i` on, weighted 1, 3, 3, 1. It must fit a lane.
+    fn load_halved(self, from: &[i16; 2 * LANES + 2]) -> Self::V;
+    /// Each lane's two bytes, which must be below 128, times the two signed bytes of its weight.
+    fn dot_pairs(self, values: Self::V, weights: Self::V) -> Self::V;
+    /// For each lane, the sum of its squares in all the vectors.
+    fn sum_squares(self, pairs: &[[Self::V; 2]]) -> [i32; LANES];
     /// Within each half, the lanes of `a` and `b` in turn: the first four of each, and the last.
     fn zip_halves(self, a: Self::V, b: Self::V) -> [Self::V; 2];
     /// The low halves of `a` and `b`, and their high halves.

@@ -29,7 +29,7 @@ macro_rules! operations {
         #[inline(always)]
         fn $name$(<const $n: i32>)?(self, $($arg: $kind),*) $(-> $result)? {
             // SAFETY: NEON is part of aarch64, and each load or store stays inside the array that
-            // it is given.
+            // it is given. A transmute is between plain numbers.
             unsafe { $body }
         }
     )*};
@@ -92,7 +92,31 @@ impl Simd for Neon {
         fn select_gt(a: V, b: V, yes: V, no: V) -> V {
             halves!(i => vbslq_s16(vcgtq_s16(a[i], b[i]), yes[i], no[i]))
         }
+        fn lanes_above(a: V, b: V) -> u16 {
+            let bits = vld1q_u16([1, 2, 4, 8, 16, 32, 64, 128].as_ptr());
+            let [low, high] = halves!(i => vaddvq_u16(vandq_u16(vcgtq_s16(a[i], b[i]), bits)));
+            low | high << 8
+        }
         fn pair_sums(a: V, b: V) -> V { [vpaddq_s16(a[0], a[1]), vpaddq_s16(b[0], b[1])] }
+        fn load_halved(from: &[i16; 2 * LANES + 2]) -> V {
+            halves!(i => {
+                let [first, second] = [0, 2].map(|at| vld2q_s16(from.as_ptr().add(LANES * i + at)));
+                vmlaq_n_s16(vaddq_s16(first.0, second.1), vaddq_s16(first.1, second.0), 3)
+            })
+        }
+        fn dot_pairs(values: V, weights: V) -> V {
+            halves!(i => {
+                let (a, b) = (vreinterpretq_s8_s16(values[i]), vreinterpretq_s8_s16(weights[i]));
+                vpaddq_s16(vmull_s8(vget_low_s8(a), vget_low_s8(b)), vmull_high_s8(a, b))
+            })
+        }
+        fn sum_squares(pairs: &[[V; 2]]) -> [i32; LANES] {
+            let add = |[low, high]: [int32x4_t; 2], v| {
+                [vmlal_s16(low, vget_low_s16(v), vget_low_s16(v)), vmlal_high_s16(high, v, v)]
+            };
+            let vectors = pairs.as_flattened();
+            std::mem::transmute(halves!(i => vectors.iter().map(|v| v[i]).fold([vdupq_n_s32(0); 2], add)))
+        }
         fn zip_halves(a: V, b: V) -> [V; 2] {
             [halves!(i => vzip1q_s16(a[i], b[i])), halves!(i => vzip2q_s16(a[i], b[i]))]
         }

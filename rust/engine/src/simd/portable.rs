@@ -31,6 +31,7 @@ impl Simd for Portable {
         excess(a, b) = (a as u16).saturating_sub(b as u16) as i16;
         mean(a, b) = (u32::from(a as u16) + u32::from(b as u16)).div_ceil(2) as i16;
         mul_q15(a, b) = ((i32::from(a) * i32::from(b) + 0x4000) >> 15) as i16;
+        dot_pairs(a, b) = ((a & 255) * i16::from(b as i8)).wrapping_add((a >> 8) * (b >> 8));
         min(a, b) = a.min(b);
         max(a, b) = a.max(b);
     }
@@ -100,10 +101,29 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
+    fn lanes_above(self, a: V, b: V) -> u16 {
+        (0..LANES).map(|i| u16::from(a[i] > b[i]) << i).sum()
+    }
+
+    #[inline(always)]
     fn pair_sums(self, a: V, b: V) -> V {
         let both = [a, b];
         let lanes = both.as_flattened();
         from_fn(|i| lanes[2 * i].wrapping_add(lanes[2 * i + 1]))
+    }
+
+    #[inline(always)]
+    fn load_halved(self, from: &[i16; 2 * LANES + 2]) -> V {
+        let value = |i: usize| i32::from(from[i]);
+        from_fn(|i| {
+            (value(2 * i) + 3 * (value(2 * i + 1) + value(2 * i + 2)) + value(2 * i + 3)) as i16
+        })
+    }
+
+    #[inline(always)]
+    fn sum_squares(self, pairs: &[[V; 2]]) -> [i32; LANES] {
+        let squares = |i: usize| pairs.as_flattened().iter().map(move |v| i32::from(v[i]).pow(2));
+        from_fn(|i| squares(i).fold(0, i32::wrapping_add))
     }
 
     #[inline(always)]

@@ -76,8 +76,8 @@ pub fn place(
             all.clone().min().zip(all.max()).map(|(first, last)| first..last + 1)
         };
         let (Some(columns), Some(rows)) = (span(0), span(1)) else { continue };
-        let tile = Tile { level, columns, rows };
-        pyramid.with_features(&tile, &model.basis, exec.isa, |features| {
+        let group = [Tile { level, columns, rows }];
+        pyramid.with_features(&group, &model.basis, exec.isa, |tile, features| {
             for (index, component) in model.components.iter().enumerate() {
                 let own = || allowed.iter().filter(|root| root.component == index);
                 let local = |root: &Root| {
@@ -167,8 +167,8 @@ pub fn mine(
     let (exec, sizes) = (Exec::serial(), SizeRange::at_least(min_size));
     let pyramid = HogPyramid::new(&model.geometry, image, sizes, exec)?;
     let mut kept = Vec::<Example>::new();
-    for tile in pyramid.tiles() {
-        pyramid.with_features(&tile, &model.basis, exec.isa, |features| {
+    for group in pyramid.groups() {
+        pyramid.with_features(&group, &model.basis, exec.isa, |tile, features| {
             for (index, component) in model.components.iter().enumerate() {
                 let face = |hit: &Hypothesis| {
                     component.face(&pyramid.window(

@@ -1,15 +1,16 @@
 use facefast_engine::exec::Exec;
-use facefast_engine::features::hog::{self, Basis, Cell, HogMap, MARGIN, REDUCED, Target, VALUES};
+use facefast_engine::features::hog::{
+    self, Basis, Cell, HogMap, MARGIN, MIDDLE, PLANES, REDUCED, STEP, Target, VALUES,
+};
 use facefast_engine::image::Planes;
-use facefast_engine::pyramid::{Geometry, HogPyramid};
-use facefast_engine::pyramid::{SizeRange, Tile};
+use facefast_engine::pyramid::{Features, Geometry, HogPyramid, SizeRange, Tile};
 use facefast_engine::simd::Isa;
 use fastrand::Rng;
 
 use crate::support::{Picture, mean_difference};
 
 fn random_basis(rng: &mut Rng) -> [[i16; REDUCED]; VALUES] {
-    [(); VALUES].map(|()| [(); REDUCED].map(|()| rng.i16(-3000..3000)))
+    [(); VALUES].map(|()| [(); REDUCED].map(|()| 256 * rng.i16(-12..12)))
 }
 
 /// Histograms in cells of 2 px, in floating point, from angles and square roots.
@@ -78,8 +79,15 @@ fn cells_follow_their_definition() {
         for ((x, y), k) in places().flat_map(|place| (0..REDUCED).map(move |k| (place, k))) {
             let products =
                 map.row(y)[x].0.iter().zip(&weights).map(|(&v, w)| i32::from(v) * i32::from(w[k]));
-            let stored = map.reduced[(y * REDUCED + k) * map.stride + x];
-            assert!((products.sum::<i32>() / 256 - i32::from(stored)).abs() <= 10);
+            let steps = f64::from(products.sum::<i32>() - 127 * i32::from(weights[VALUES - 1][k]))
+                / 16384.0
+                / f64::from(STEP);
+            let pairs = &map.reduced[(y * PLANES + k / 2) * map.stride + x..];
+            let stored = pairs[0].to_le_bytes()[k % 2];
+            assert!((steps + f64::from(MIDDLE) - f64::from(stored)).abs() <= 0.501);
+            if k + 1 == REDUCED && x + 1 < width {
+                assert_eq!(pairs[0].to_le_bytes()[1], pairs[1].to_le_bytes()[0]);
+            }
         }
         results.push(places().flat_map(|(x, y)| map.row(y)[x].0).collect::<Vec<u8>>());
     }
@@ -92,10 +100,11 @@ fn cells_follow_their_definition() {
 #[test]
 fn a_cell_does_not_depend_on_its_tile() {
     let mut rng = Rng::with_seed(2);
+    // Wide enough for several tiles, also on the levels that share their pixels.
     let (picture, basis) =
-        (Picture::discs(210, 150, &mut rng), Basis::new(&random_basis(&mut rng)));
+        (Picture::discs(1010, 130, &mut rng), Basis::new(&random_basis(&mut rng)));
     let sizes = SizeRange { min: 36.0, max: f32::INFINITY };
-    for reach in [0, 3, 4, 7] {
+    for (reach, padding) in [(0, 0), (3, 7), (4, 3), (7, 4)] {
         let geometry = Geometry {
             columns: 8,
             rows: 10,
@@ -103,28 +112,42 @@ fn a_cell_does_not_depend_on_its_tile() {
             parts: 1,
             part_side: 6,
             reach,
-            padding: 4,
+            padding,
             cell: 8,
             color: true,
             levels_per_octave: 2,
         };
         let pyramid = HogPyramid::new(&geometry, &picture.image(), sizes, Exec::serial()).unwrap();
         // Both maps' cells from a root position on.
-        let window = |tile: &Tile, x: usize, y: usize| {
-            pyramid.with_features(tile, &basis, Isa::best(), |features| {
-                let roots = (y..y + 10).flat_map(|y| &features.roots.row(y)[x..x + 8]);
-                let parts = (0..20 + 2 * reach)
-                    .flat_map(|dy| &features.parts.row(2 * y + dy)[2 * x..][..16 + 2 * reach]);
-                roots.chain(parts).copied().collect::<Vec<Cell>>()
-            })
+        let window = |features: &Features, x: usize, y: usize| {
+            let roots = (y..y + 10).flat_map(|y| &features.roots.row(y)[x..x + 8]);
+            let parts = (0..20 + 2 * reach)
+                .flat_map(|dy| &features.parts.row(2 * y + dy)[2 * x..][..16 + 2 * reach]);
+            roots.chain(parts).copied().collect::<Vec<Cell>>()
         };
-        for tile in pyramid.tiles() {
-            let (right, bottom) = (tile.columns.end - 1, tile.rows.end - 1);
-            assert_eq!(window(&tile, 0, 0)[0], Cell::OUTSIDE);
-            for (x, y) in [(0, 0), (right, bottom), (rng.usize(..=right), rng.usize(..=bottom))] {
-                let alone = Tile { level: tile.level, columns: x..x + 1, rows: y..y + 1 };
-                assert!(window(&tile, x, y) == window(&alone, 0, 0), "reach {reach}, {alone:?}");
-            }
+        let (groups, mut positions) = (pyramid.groups(), vec![0; pyramid.level_count()]);
+        assert!(groups.iter().filter(|group| group.len() == 2 && group[0].level == 1).count() > 1);
+        for group in groups {
+            pyramid.with_features(&group, &basis, Isa::best(), |tile, features| {
+                positions[tile.level] += tile.columns.len() * tile.rows.len();
+                assert_eq!(window(features, 0, 0)[0] == Cell::OUTSIDE, padding > 0);
+                let (right, bottom) = (tile.columns.len() - 1, tile.rows.len() - 1);
+                for (x, y) in [(0, 0), (right, bottom), (rng.usize(..=right), rng.usize(..=bottom))]
+                {
+                    let (left, top) = (tile.columns.start + x, tile.rows.start + y);
+                    let alone =
+                        Tile { level: tile.level, columns: left..left + 1, rows: top..top + 1 };
+                    pyramid.with_features(&[alone], &basis, Isa::best(), |alone, own| {
+                        assert!(
+                            window(features, x, y) == window(own, 0, 0),
+                            "reach {reach}, {alone:?}"
+                        );
+                    });
+                }
+            });
+        }
+        for (level, positions) in positions.into_iter().enumerate() {
+            assert_eq!(positions, pyramid.windows(level).iter().product::<usize>());
         }
     }
 }

@@ -1,5 +1,5 @@
 use facefast_engine::cascade::star::{Deformation, Filter};
-use facefast_engine::features::hog::{Cell, HogMap, REDUCED, VALUES};
+use facefast_engine::features::hog::{Basis, Cell, HogMap, MIDDLE, PLANES, REDUCED, STEP, VALUES};
 use facefast_engine::simd::{Isa, Portable};
 use fastrand::Rng;
 
@@ -12,7 +12,12 @@ fn convolution_is_the_dot_product_at_every_place() {
         map.cells.fill_with(|| Cell([(); VALUES].map(|()| rng.u8(..200).min(127))));
         let weights: Vec<i8> =
             (0..columns * rows * VALUES).map(|_| [-128, 127, rng.i8(..)][rng.usize(..3)]).collect();
-        let filter = Filter::new(columns, &weights, &vec![0; columns * rows * REDUCED]);
+        let filter = Filter::new(
+            columns,
+            &weights,
+            &vec![0; columns * rows * REDUCED],
+            &Basis::new(&[[0; REDUCED]; VALUES]),
+        );
         let respond = |(x, y): (usize, usize)| {
             let cells = (y..y + rows).flat_map(|y| &map.row(y)[x..x + columns]);
             cells
@@ -32,29 +37,45 @@ fn convolution_is_the_dot_product_at_every_place() {
 #[test]
 fn rows_that_are_scored_together_in_the_eigenspace_are_each_a_dot_product() {
     let mut rng = Rng::with_seed(3);
+    let basis = Basis::new(&[[-3000, 0, 29_000, 500, 8000]; VALUES]);
     for (columns, rows) in [(8, 10), (6, 6), (3, 2)] {
         let mut map = HogMap::default();
         map.reshape(30, 17);
-        map.reduced.fill_with(|| rng.i16(-9000..9000));
-        let weights: Vec<i16> = (0..columns * rows * REDUCED).map(|_| rng.i16(-900..900)).collect();
-        let filter = Filter::new(columns, &vec![0; columns * rows * VALUES], &weights);
+        let stride = map.stride;
+        let steps: Vec<[i16; REDUCED]> =
+            (0..=stride * 17).map(|_| [(); REDUCED].map(|()| rng.i16(-25..25))).collect();
+        for (at, plane) in (0..stride * 17).flat_map(|at| (0..PLANES).map(move |i| (at, i))) {
+            let high = steps[at].get(2 * plane + 1).unwrap_or(&steps[at + 1][2 * plane]);
+            map.reduced[(at / stride * PLANES + plane) * stride + at % stride] =
+                (steps[at][2 * plane] + MIDDLE) | (high + MIDDLE) << 8;
+        }
+        let weights: Vec<i16> = (0..columns * rows * REDUCED).map(|_| rng.i16(-300..300)).collect();
+        let filter = Filter::new(columns, &vec![0; columns * rows * VALUES], &weights, &basis);
         let respond = |x: usize, y: usize| {
             let product = |(i, &weight): (usize, &i16)| {
-                let (dy, dx) = (i / REDUCED / columns, i / REDUCED % columns);
-                let value = map.reduced[((y + dy) * REDUCED + i % REDUCED) * map.stride + x + dx];
-                (i32::from(value) * i32::from(weight) + 0x4000) >> 15
+                let (dy, dx, k) = (i / REDUCED / columns, i / REDUCED % columns, i % REDUCED);
+                let value = f32::from(STEP * steps[(y + dy) * stride + x + dx][k]) + basis.mean[k];
+                value * f32::from(weight) / 4.0
             };
-            weights.iter().enumerate().map(product).sum::<i32>() as i16
+            weights.iter().enumerate().map(product).sum::<f32>()
         };
-        let expected = [2, 3, 4].map(|y| std::array::from_fn(|x| respond(x + 1, y)));
-        assert_eq!(filter.respond_reduced(Portable, &map, 1, 2), expected);
+        // Rounding the weights may move a response by a part of the responses' usual spread.
+        let spread = (weights.len() as f32).sqrt() * 14.4 * f32::from(STEP) * 173.0 / 4.0;
+        for (y, row) in (2..).zip(filter.respond_reduced::<_, 3>(Portable, &map, 1, 2)) {
+            for (x, response) in (1..).zip(row) {
+                let wide = filter.widened(response);
+                assert!((wide as f32 - respond(x, y)).abs() < 0.25 * spread, "{columns} x {rows}");
+                assert_eq!(filter.highest_below(wide.into()), response - 1);
+                assert_eq!(filter.highest_below(i64::from(wide) + 1), response);
+            }
+        }
     }
 }
 
 #[test]
 fn the_distance_transform_is_the_best_displacement() {
     let mut rng = Rng::with_seed(2);
-    for reach in [0, 1, 4, 8] {
+    for reach in [0, 1, 4, 7] {
         let (width, height) = (rng.i32(17..40), rng.i32(17..30));
         let responses: Vec<i32> = (0..width * height).map(|_| rng.i32(-900..900)).collect();
         let [a, b, c, d] = [rng.i32(1..90), rng.i32(-90..90), rng.i32(1..90), rng.i32(-90..90)];

@@ -6,7 +6,7 @@ use super::Limits;
 use super::deformation::Deformation;
 use super::filter::Filter;
 use crate::error::{Result, ensure};
-use crate::features::hog::{REDUCED, VALUES};
+use crate::features::hog::{Basis, REDUCED, VALUES};
 use crate::geometry::{Adjustment, Rect, Styles};
 use crate::model::ModelFile;
 use crate::pyramid::Geometry;
@@ -52,7 +52,7 @@ impl Component {
         file: &ModelFile,
         index: usize,
         spec: ComponentSpec,
-        geometry: &Geometry,
+        (geometry, basis): (&Geometry, &Basis),
         tailored: bool,
     ) -> Result<Self> {
         let &Geometry { columns, rows, parts, part_side: side, reach, .. } = geometry;
@@ -86,7 +86,8 @@ impl Component {
             Filter::new(
                 columns,
                 &full[first * VALUES..][..cells * VALUES],
-                &reduced[first * REDUCED..],
+                &reduced[first * REDUCED..][..cells * REDUCED],
+                basis,
             )
         };
         let part = |i: usize| {
@@ -99,7 +100,7 @@ impl Component {
         Ok(Self {
             spec,
             root: filter(columns, 0, root),
-            first_root: Filter::new(columns, &first, &reduced),
+            first_root: Filter::new(columns, &first, &reduced[..root * REDUCED], basis),
             parts: (0..parts).map(part).collect::<Result<_>>()?,
             limits: limits
                 .as_chunks()

@@ -16,7 +16,7 @@ pub fn scores(component: &Component, features: &Features, isa: Isa) -> Vec<i32> 
         let width = features.parts.width + 1 - part.filter.columns();
         let responses = part.filter.convolve(&features.parts, isa);
         let best = part.deformation.transform(&responses, width, isa);
-        let (width, [left, top]) = (width + 1 - part.deformation.0[0].len(), part.anchor);
+        let (width, [left, top]) = (width - 2 * part.deformation.reach, part.anchor);
         for (y, row) in scores.chunks_exact_mut(across).enumerate() {
             let anchors = best[(2 * y + top) * width + left..].iter().step_by(2);
             row.iter_mut().zip(anchors).for_each(|(score, best)| *score += best);

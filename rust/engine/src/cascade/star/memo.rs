@@ -1,10 +1,7 @@
 //! The search for one part's best place, which computes no response twice.
 
-use std::ops::RangeInclusive;
-
 use super::Term;
 use super::component::Part;
-use super::filter::REDUCED_UNIT;
 use crate::features::hog::HogMap;
 use crate::simd::{LANES, Simd};
 
@@ -15,7 +12,7 @@ const ROWS: usize = 3;
 #[derive(Default)]
 pub struct Memo {
     responses: Vec<i32>,
-    /// A run of responses is known if its stamp is the current one.
+    /// A run of responses is known if its stamp is the current one, which is the highest.
     stamps: Vec<u8>,
     current: u8,
 }
@@ -42,34 +39,43 @@ impl Memo {
         root: [usize; 2],
         budget: i32,
     ) -> Option<Term> {
-        let [across, down] = &part.deformation.0;
+        let deformation = &part.deformation;
+        let [across, down] = &deformation.costs;
         let [left, top] = [0, 1].map(|i| 2 * root[i] + part.anchor[i]);
         let (columns, rows) =
-            (affordable(across, down, budget)?, affordable(down, across, budget)?);
-        let runs = (left + columns.start()) / RUN..(left + columns.end()) / RUN + 1;
-        let wanted = u128::MAX >> (128 - 8 * runs.len());
-        // The lanes past the columns hold leftovers, and are not looked at.
-        let mut best = [i32::MIN; LANES];
-        for dy in rows.clone() {
-            let (y, start) = (top + dy, (top + dy) * map.stride);
-            let stamps = self.stamps[start + runs.start..].first_chunk().expect("rows have room");
-            if (u128::from_le_bytes(*stamps) ^ u128::from_le_bytes([self.current; 16])) & wanted
-                != 0
-            {
-                for run in runs.clone() {
-                    self.compute::<S, RUN>(s, part, map, run, y);
-                }
-            }
-            for (best, response) in best.iter_mut().zip(&self.responses[start + left..][..LANES]) {
-                *best = (*best).max(response.wrapping_sub(down[dy]));
+            (deformation.affordable(0, budget)?, deformation.affordable(1, budget)?);
+        let runs = (left + columns.start) / RUN..(left + columns.end - 1) / RUN + 1;
+        let together = if RUN == 1 { 1 } else { ROWS };
+        for y in ((top + rows.start) / together * together..top + rows.end).step_by(together) {
+            let stamps =
+                self.stamps[y * map.stride + runs.start..].first_chunk().expect("rows have room");
+            let stamps = s.load_bytes(stamps);
+            let mut unknown = s.lanes_above(s.splat(self.current.into()), stamps);
+            unknown &= u16::MAX >> (LANES - runs.len());
+            while unknown != 0 {
+                self.compute::<S, RUN>(
+                    s,
+                    part,
+                    map,
+                    runs.start + unknown.trailing_zeros() as usize,
+                    y,
+                );
+                unknown &= unknown - 1;
             }
         }
-        let dx = columns.max_by_key(|&dx| best[dx] - across[dx])?;
-        let reaches = |&dy: &usize| {
-            self.responses[(top + dy) * map.stride + left + dx] - down[dy] == best[dx]
-        };
-        let dy = rows.clone().find(reaches)?;
-        let shift = [dx, dy].map(|index| index as i8 - (across.len() / 2) as i8);
+        // The lanes past the columns hold leftovers, and are not looked at.
+        let (mut best, mut best_rows) = ([i32::MIN; LANES], [0; LANES]);
+        for dy in rows {
+            let row = self.responses[(top + dy) * map.stride + left..]
+                .first_chunk()
+                .expect("rows have room");
+            relax(&mut best, &mut best_rows, row, down[dy], dy as i32);
+        }
+        // With the column in its low bits, the largest number names the best place.
+        let ranked = |dx: usize| i64::from(best[dx] - across[dx]) * LANES as i64 + dx as i64;
+        let dx = columns.map(ranked).max()?.rem_euclid(LANES as i64) as usize;
+        let dy = best_rows[dx] as usize;
+        let shift = [dx, dy].map(|index| index as i8 - deformation.reach as i8);
         Some(Term { score: best[dx] - across[dx], cost: across[dx] + down[dy], shift })
     }
 
@@ -82,30 +88,34 @@ impl Memo {
         run: usize,
         y: usize,
     ) {
-        if self.stamps[y * map.stride + run] == self.current {
-            return;
-        }
+        self.stamps[y * map.stride + run] = self.current;
         if RUN == 1 {
-            self.stamps[y * map.stride + run] = self.current;
             self.responses[y * map.stride + run] = part.filter.respond(s, map, run, y);
             return;
         }
-        let top = y / ROWS * ROWS;
-        for (y, row) in (top..).zip(&part.filter.respond_reduced::<S, ROWS>(s, map, run * RUN, top))
-        {
-            self.stamps[y * map.stride + run] = self.current;
-            let out = &mut self.responses[y * map.stride + run * RUN..][..RUN];
-            for (out, &response) in out.iter_mut().zip(row) {
-                *out = i32::from(response) * REDUCED_UNIT;
+        for (y, row) in (y..).zip(&part.filter.respond_reduced::<S, ROWS>(s, map, run * RUN, y)) {
+            let out = self.responses[y * map.stride + run * RUN..].first_chunk_mut::<LANES>();
+            let mut wide = [0; LANES];
+            for (wide, &response) in wide.iter_mut().zip(row) {
+                *wide = part.filter.widened(response);
             }
+            *out.expect("rows have room") = wide;
         }
     }
 }
 
-/// The displacements along one axis that the budget allows, at the least cost along the other.
+/// Keeps the best score of each column, and the first row that has it.
 #[inline(always)]
-fn affordable(costs: &[i32], others: &[i32], budget: i32) -> Option<RangeInclusive<usize>> {
-    let least = others.iter().min()?;
-    let allowed = |cost: &i32| cost + least <= budget;
-    Some(costs.iter().position(allowed)?..=costs.iter().rposition(allowed)?)
+fn relax(
+    best: &mut [i32; LANES],
+    rows: &mut [i32; LANES],
+    responses: &[i32; LANES],
+    cost: i32,
+    row: i32,
+) {
+    for ((best, best_row), response) in best.iter_mut().zip(rows).zip(responses) {
+        let score = response.wrapping_sub(cost);
+        *best_row = if score > *best { row } else { *best_row };
+        *best = score.max(*best);
+    }
 }

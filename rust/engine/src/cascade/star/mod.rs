@@ -19,7 +19,6 @@ use std::cell::RefCell;
 use crate::features::hog::SPARE_ROWS;
 use crate::pyramid::Features;
 use crate::simd::{Isa, LANES, Simd, dispatch};
-use filter::REDUCED_UNIT;
 use memo::Memo;
 
 /// Which weights a stage uses.
@@ -119,22 +118,19 @@ impl<'a> Star<'a> {
     pub fn scan(&mut self, least: i32) {
         let (root, map) = (&self.component.first_root, &self.features.roots);
         let (across, down) = (map.width + 1 - root.columns(), map.height + 1 - root.rows());
-        let least = (i64::from(least) - i64::from(self.component.spec.bias) - 1)
-            .div_euclid(REDUCED_UNIT.into());
-        let below = least.clamp(i16::MIN.into(), i16::MAX.into()) as i16;
-        let isa = self.isa;
-        let mut keep = |x: usize, y: usize, responses: &[[i16; LANES]]| {
-            for (dy, row) in responses.iter().enumerate().take(down - y) {
-                if row.iter().copied().fold(i16::MIN, i16::max) > below {
-                    for (x, &response) in (x..across).zip(row).filter(|(_, r)| **r > below) {
-                        self.propose(x, y + dy, i32::from(response) * REDUCED_UNIT);
+        let below = root.highest_below(i64::from(least) - i64::from(self.component.spec.bias));
+        dispatch!(self.isa, s => for top in (0..down).step_by(SPARE_ROWS) {
+            for left in (0..across).step_by(LANES) {
+                let responses = root.respond_reduced::<_, SPARE_ROWS>(s, map, left, top);
+                for (y, row) in (top..down).zip(&responses) {
+                    let mut passed = s.lanes_above(s.load(row), s.splat(below));
+                    passed &= u16::MAX >> (left + LANES).saturating_sub(across);
+                    while passed != 0 {
+                        let lane = passed.trailing_zeros() as usize;
+                        self.propose(left + lane, y, root.widened(row[lane]));
+                        passed &= passed - 1;
                     }
                 }
-            }
-        };
-        dispatch!(isa, s => for x in (0..across).step_by(LANES) {
-            for y in (0..down).step_by(SPARE_ROWS) {
-                keep(x, y, &root.respond_reduced::<_, SPARE_ROWS>(s, map, x, y));
             }
         });
     }
@@ -175,7 +171,7 @@ impl<'a> Star<'a> {
                 Some(Term { score: root.respond(s, roots, x, y), ..Term::default() })
             } else {
                 let [[response, ..]] = root.respond_reduced(s, roots, x, y);
-                Some(Term { score: i32::from(response) * REDUCED_UNIT, ..Term::default() })
+                Some(Term { score: root.widened(response), ..Term::default() })
             };
             if let Some(term) = term.filter(|term| rest + term.score >= limits.hypothesis) {
                 self.terms[first + filter] = term;

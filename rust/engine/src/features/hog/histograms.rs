@@ -1,10 +1,11 @@
 //! Votes become cells by repeated halving, each with the bilinear weights 1, 3, 3, 1.
 //!
-//! The first and last row and column of a halving lack a neighbour, and mean nothing.
+//! The first and last row and column of a halving lack a neighbour, and mean nothing. Rows are
+//! stored from their second column on, so that a cell's four inputs start at an even place.
 
 use super::{BINS, ORIENTATIONS};
-use crate::image::ring::{APRON, Ring};
-use crate::simd::{LANES, Simd, vectors, vectors_mut};
+use crate::image::ring::Ring;
+use crate::simd::{LANES, Simd, vectors_mut};
 
 const EIGHTH: i16 = 4096;
 
@@ -30,7 +31,7 @@ impl Halver {
     }
 
     /// Makes row `y` of the cells. `pair` gives, for a vector and then an orientation, the rows
-    /// `2y + 1` and `2y + 2` of that orientation and of its opposite.
+    /// `2y + 1` and `2y + 2` of its two bins.
     #[inline(always)]
     pub fn push<S: Simd, P: Fn(usize) -> [[S::V; 2]; 2]>(
         &mut self,
@@ -58,17 +59,11 @@ impl Halver {
             });
         }
         for bin in 0..BINS {
-            let [left, middle, right] = [APRON - 1, APRON, APRON + 1].map(|x| {
-                &vectors::<_, LANES>(&sums.padded(0, bin)[x..], 2 * count).as_chunks::<2>().0
-                    [..count]
-            });
-            for (i, out) in vectors_mut(half.row_mut(y, bin), count).iter_mut().enumerate() {
-                let mut smooth = [s.splat(0); 2];
-                for (j, smooth) in smooth.iter_mut().enumerate() {
-                    let sides = s.add(s.load(&left[i][j]), s.load(&right[i][j]));
-                    *smooth = s.add(sides, s.shl::<1>(s.load(&middle[i][j])));
-                }
-                s.store(s.mul_q15(s.pair_sums(smooth[0], smooth[1]), eighth), out);
+            let mut rest = sums.row(0, bin);
+            for out in vectors_mut(half.row_mut(y, bin), count) {
+                let inputs = rest.first_chunk().expect("rows have an apron");
+                s.store(s.mul_q15(s.load_halved(inputs), eighth), out);
+                rest = &rest[2 * LANES..];
             }
         }
     }

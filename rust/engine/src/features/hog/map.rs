@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
+use super::{MIDDLE, PLANES};
 use crate::simd::LANES;
 
 /// 18 signed orientations, 9 unsigned, 4 energies, and a flag for a cell outside the picture.
 pub const VALUES: usize = 32;
-/// The dimensions of PCA-HOG.
-pub const REDUCED: usize = 5;
 
 /// The most rows of places that a filter scores together in the eigenspace. So many follow a map's
 /// last row, with arbitrary contents.
@@ -26,20 +25,6 @@ impl Cell {
     };
 }
 
-/// For each value its weight in each eigenvector, in every lane. 16,384 stands for 1, and a
-/// projection comes out in 64ths.
-pub struct Basis(pub(super) Box<[[[i16; LANES]; REDUCED]; VALUES]>);
-
-impl Basis {
-    pub fn new(weights: &[[i16; REDUCED]; VALUES]) -> Self {
-        Self(Box::new(weights.map(|row| row.map(|weight| [weight; LANES]))))
-    }
-
-    fn outside(&self) -> [i16; REDUCED] {
-        self.0[VALUES - 1].map(|weight| ((i32::from(weight[0]) * 127 + 128) >> 8) as i16)
-    }
-}
-
 #[derive(Default)]
 pub struct HogMap {
     pub width: usize,
@@ -47,7 +32,8 @@ pub struct HogMap {
     /// The length of a row, with room for two vectors after it.
     pub stride: usize,
     pub cells: Vec<Cell>,
-    /// By row, dimension and column.
+    /// By row, plane and column. A value holds two coordinates of its cell, but in the last plane
+    /// the last coordinate of its cell and of the next.
     pub reduced: Vec<i16>,
 }
 
@@ -57,7 +43,7 @@ impl HogMap {
         (self.width, self.height, self.stride) = (width, height, width + 2 * LANES);
         let size = self.cells.len().max(self.stride * (height + SPARE_ROWS));
         self.cells.resize(size, Cell::OUTSIDE);
-        self.reduced.resize(size * REDUCED, 0);
+        self.reduced.resize(size * PLANES, 0);
     }
 
     #[inline(always)]
@@ -65,18 +51,19 @@ impl HogMap {
         &self.cells[y * self.stride..][..self.width]
     }
 
-    /// Marks every cell beyond these columns and rows as outside the picture.
-    pub fn surround(&mut self, columns: &Range<usize>, rows: &Range<usize>, basis: &Basis) {
-        let projected = basis.outside();
-        for y in 0..self.height {
-            let inside = if rows.contains(&y) { columns.clone() } else { 0..0 };
-            for run in [0..inside.start, inside.end..self.width] {
-                self.cells[y * self.stride..][run.clone()].fill(Cell::OUTSIDE);
-                for (dimension, &value) in projected.iter().enumerate() {
-                    self.reduced[(y * REDUCED + dimension) * self.stride..][run.clone()]
-                        .fill(value);
-                }
+    /// Marks the cells of a row that are not `inside` the picture, and pairs its last coordinates.
+    #[inline(always)]
+    pub(super) fn finish_row(&mut self, y: usize, inside: Range<usize>) {
+        let planes = &mut self.reduced[y * PLANES * self.stride..][..PLANES * self.stride];
+        for run in [0..inside.start, inside.end..self.width] {
+            self.cells[y * self.stride..][run.clone()].fill(Cell::OUTSIDE);
+            for plane in planes.chunks_exact_mut(self.stride) {
+                plane[run.clone()].fill(MIDDLE << 8 | MIDDLE);
             }
+        }
+        let last = &mut planes[(PLANES - 1) * self.stride..][..=self.width.next_multiple_of(LANES)];
+        for x in 0..last.len() - 1 {
+            last[x] = last[x] & 127 | (last[x + 1] & 127) << 8;
         }
     }
 }

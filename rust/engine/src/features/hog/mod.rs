@@ -10,23 +10,26 @@ macro_rules! each_orientation {
     })*};
 }
 
+mod basis;
 mod histograms;
 mod map;
 mod normalize;
 mod votes;
 
-pub use map::{Basis, Cell, HogMap, REDUCED, SPARE_ROWS, VALUES};
+pub use basis::{Basis, MIDDLE, PLANES, REDUCED, STEP};
+pub use map::{Cell, HogMap, SPARE_ROWS, VALUES};
 
 use std::ops::Range;
 
 use crate::image::Planes;
 use crate::image::ring::Ring;
-use crate::simd::{Isa, LANES, Simd, dispatch, vectors};
+use crate::simd::{Isa, LANES, Simd, dispatch, transpose};
 use histograms::Halver;
 use normalize::Normalizer;
 use votes::Row;
 
 const ORIENTATIONS: usize = 9;
+/// A histogram has each orientation's votes in one direction, and then each one's in both.
 const BINS: usize = 2 * ORIENTATIONS;
 
 /// The cells at each edge of the pixels that lack the context for their values.
@@ -37,7 +40,7 @@ pub struct Target<'a> {
     pub map: &'a mut HogMap,
     /// A cell's side is 2 to this power, in pixels.
     pub halvings: usize,
-    /// The map's cells to write.
+    /// The map's cells that lie in the picture.
     pub columns: Range<usize>,
     pub rows: Range<usize>,
     /// Where the first of them lies among the cells of the pixels; at least [`MARGIN`].
@@ -47,6 +50,9 @@ pub struct Target<'a> {
 /// Fills the targets from `pixels`, which hold whole cells and a border of one pixel around them.
 pub fn compute(pixels: &Planes, targets: &mut [Target], basis: &Basis, isa: Isa) {
     dispatch!(isa, s => stream(s, pixels, targets, basis));
+    for Target { map, rows, .. } in targets {
+        (0..rows.start).chain(rows.end..map.height).for_each(|y| map.finish_row(y, 0..0));
+    }
 }
 
 #[inline(always)]
@@ -72,7 +78,7 @@ fn stream<S: Simd>(s: S, pixels: &Planes, targets: &mut [Target], basis: &Basis)
             y = y / 2 - 1;
             for (target, normalizer) in targets.iter_mut().zip(&mut normalizers) {
                 if target.halvings == k + 1 {
-                    normalizer.push(&own.cells, y);
+                    normalizer.push(s, &own.cells, y);
                     target.write(s, normalizer, &own.cells, y, basis);
                 }
             }
@@ -104,27 +110,30 @@ fn halve_votes<S: Simd, const N: usize>(
 
 #[inline(always)]
 fn halve_cells<S: Simd>(s: S, from: &Ring, y: usize, sums: &mut Ring, to: &mut Halver) {
-    let mut rows: [[&[[i16; LANES]]; BINS]; 2] = [[&[]; BINS]; 2];
-    for (i, row) in rows.as_flattened_mut().iter_mut().enumerate() {
-        *row = vectors(from.row(y - 1 + i / BINS, i % BINS), to.count());
-    }
-    let rows = &rows;
     to.push(
         s,
         y / 2 - 1,
         sums,
         #[inline(always)]
         |i| {
-            let [upper, lower] = rows;
+            let upper = from.vectors_at::<BINS>(i * LANES, y - 1);
+            let lower = from.vectors_at::<BINS>(i * LANES, y);
             #[inline(always)]
             move |k: usize| {
                 [
-                    [s.load(&upper[k][i]), s.load(&upper[k + ORIENTATIONS][i])],
-                    [s.load(&lower[k][i]), s.load(&lower[k + ORIENTATIONS][i])],
+                    [s.load(upper(k)), s.load(upper(k + ORIENTATIONS))],
+                    [s.load(lower(k)), s.load(lower(k + ORIENTATIONS))],
                 ]
             }
         },
     );
+}
+
+/// Puts value number `i` into its byte, of lanes that hold two each.
+#[inline(always)]
+fn put<S: Simd>(s: S, pairs: &mut [S::V], i: usize, value: S::V) {
+    let byte = if i.is_multiple_of(2) { value } else { s.shl::<8>(value) };
+    pairs[i / 2] = s.accumulate(pairs[i / 2], byte);
 }
 
 impl Target<'_> {
@@ -141,13 +150,17 @@ impl Target<'_> {
         let Some(y) = self.rows.clone().nth(pushed.wrapping_sub(self.first.1 + 1)) else { return };
         let stride = self.map.stride;
         for done in (0..self.columns.len()).step_by(LANES) {
-            let values = from.values(s, cells, self.first.0 + done, pushed - 1);
+            let pairs = from.pairs(s, cells, self.first.0 - 1 + done, pushed - 1);
             let x = self.columns.start + done;
-            normalize::interleave(s, &values, &mut self.map.cells[y * stride + x..]);
-            for (dimension, v) in normalize::project(s, &values, basis).into_iter().enumerate() {
-                let row = &mut self.map.reduced[(y * REDUCED + dimension) * stride + x..];
+            for (plane, v) in basis.project(s, &pairs).into_iter().enumerate() {
+                let row = &mut self.map.reduced[(y * PLANES + plane) * stride + x..];
                 s.store(v, row.first_chunk_mut().expect("rows have room"));
             }
+            let out = &mut self.map.cells[y * stride + x..][..LANES];
+            for (cell, v) in out.iter_mut().zip(transpose(s, pairs)) {
+                s.store_pairs(v, &mut cell.0);
+            }
         }
+        self.map.finish_row(y, self.columns.clone());
     }
 }

@@ -4,9 +4,9 @@
 //! clipped at 0.2. The sums over the norms give 18 signed and 9 unsigned orientations, and the
 //! sums over the orientations four energies.
 
-use super::{BINS, Basis, Cell, ORIENTATIONS, VALUES};
+use super::{BINS, ORIENTATIONS, VALUES, put};
 use crate::image::ring::Ring;
-use crate::simd::{LANES, Simd, transpose};
+use crate::simd::{LANES, Simd, vectors_mut};
 
 /// Added to a block's energy, so that the noise of a flat region stays small.
 const FLOOR: f32 = 24.0 * 24.0;
@@ -23,24 +23,25 @@ pub struct Normalizer {
 
 impl Normalizer {
     pub fn new(width: usize) -> Self {
-        Self { energies: [vec![0; width], vec![0; width]], blocks: Ring::new(width, 2, 2) }
+        let length = width.next_multiple_of(LANES) + 1;
+        Self { energies: [vec![0; length], vec![0; length]], blocks: Ring::new(width, 2, 2) }
     }
 
     /// Takes row `y` of the histograms, which completes the blocks around row `y - 1`.
     #[inline(always)]
-    pub fn push(&mut self, histograms: &Ring, y: usize) {
+    pub fn push<S: Simd>(&mut self, s: S, histograms: &Ring, y: usize) {
         self.energies.swap(0, 1);
         let [above, below] = &mut self.energies;
-        below.fill(0);
-        for k in 0..ORIENTATIONS {
-            let pairs = histograms.row(y, k).iter().zip(histograms.row(y, k + ORIENTATIONS));
-            for (energy, (a, b)) in below.iter_mut().zip(pairs) {
-                let unsigned = i32::from(a.wrapping_add(*b));
-                *energy = energy.wrapping_add(unsigned * unsigned);
-            }
-        }
-        for (above, below) in above.iter_mut().zip(&*below) {
-            *above = above.wrapping_add(*below);
+        let count = below.len() / LANES;
+        let rows = vectors_mut::<_, LANES>(above, count).iter_mut().zip(vectors_mut(below, count));
+        for (i, (above, below)) in rows.enumerate() {
+            let bin = histograms.vectors_at::<BINS>(i * LANES, y);
+            let mut unsigned = [[s.splat(0); 2]; ORIENTATIONS.div_ceil(2)];
+            each_orientation!(k => {
+                unsigned[k / 2][k % 2] = s.load(bin(k + ORIENTATIONS));
+            });
+            *below = s.sum_squares(&unsigned);
+            *above = std::array::from_fn(|x| above[x].wrapping_add(below[x]));
         }
         // Adding this leaves a float's nearest integer in its low bits.
         let round = |value: f32| (value + 12_582_912.0).to_bits() as i16;
@@ -53,68 +54,52 @@ impl Normalizer {
         }
     }
 
-    /// The values of the 16 cells from (`x`, `y`) on, once row `y + 1` is pushed.
+    /// The values of the 16 cells from (`x`, `y`) on, two to a lane, once row `y + 1` is pushed.
     #[inline(always)]
-    pub fn values<S: Simd>(&self, s: S, histograms: &Ring, x: usize, y: usize) -> [S::V; VALUES] {
+    pub fn pairs<S: Simd>(
+        &self,
+        s: S,
+        histograms: &Ring,
+        x: usize,
+        y: usize,
+    ) -> [S::V; VALUES / 2] {
         let zero = s.splat(0);
         let mut norms = [[zero; 2]; 4];
         for (i, norm) in norms.iter_mut().enumerate() {
-            for (plane, v) in norm.iter_mut().enumerate() {
-                *v = load(s, self.blocks.row(y + i / 2, plane), x + i % 2 - 1);
-            }
+            let block = self.blocks.vectors_at::<2>(x + i % 2 - 1, y + i / 2);
+            *norm = [s.load(block(0)), s.load(block(1))];
         }
-        let (mut values, mut energies) = ([zero; VALUES], [zero; 4]);
+        let bin = histograms.vectors_at::<BINS>(x, y);
+        let (mut pairs, mut energies) = ([zero; VALUES / 2], [zero; 4]);
         each_orientation!(k => {
-            let forward = load(s, histograms.row(y, k), x);
-            let backward = load(s, histograms.row(y, k + ORIENTATIONS), x);
-            values[k] = normalized(s, forward, &norms, &mut energies);
-            values[k + ORIENTATIONS] = normalized(s, backward, &norms, &mut energies);
-            values[k + BINS] = normalized(s, s.add(forward, backward), &norms, &mut [zero; 4]);
+            for i in [2 * k, 2 * k + 1] {
+                let own = s.load(bin(i));
+                let signed = if i < ORIENTATIONS { own } else { s.sub(own, s.load(bin(i - ORIENTATIONS))) };
+                put(s, &mut pairs, i, normalized(s, signed, &norms, &mut energies));
+            }
         });
-        for (value, energy) in values[BINS + ORIENTATIONS..].iter_mut().zip(energies) {
-            *value = s.min(s.mul_q15(energy, s.splat(ENERGY)), s.splat(127));
+        for (i, energy) in energies.into_iter().enumerate() {
+            let value = s.min(s.mul_q15(energy, s.splat(ENERGY)), s.splat(127));
+            put(s, &mut pairs, BINS + ORIENTATIONS + i, value);
         }
-        values
+        each_orientation!(k => {
+            let unsigned = s.load(bin(k + ORIENTATIONS));
+            put(s, &mut pairs, BINS + k, normalized(s, unsigned, &norms, &mut []));
+        });
+        pairs
     }
 }
 
-/// A bin's value. What it comes to under each of the four norms is added to `energies`.
+/// A bin's value. What it comes to under each of the four norms is added to any `energies`.
 #[inline(always)]
-fn normalized<S: Simd>(s: S, bin: S::V, norms: &[[S::V; 2]; 4], energies: &mut [S::V; 4]) -> S::V {
+fn normalized<S: Simd>(s: S, bin: S::V, norms: &[[S::V; 2]; 4], energies: &mut [S::V]) -> S::V {
     let (bin, mut sum) = (s.shl::<4>(s.min(bin, s.splat(2047))), s.splat(0));
-    for (&[limit, gain], energy) in norms.iter().zip(energies) {
+    for (i, &[limit, gain]) in norms.iter().enumerate() {
         let clipped = s.mul_q15(s.min(bin, limit), gain);
-        (sum, *energy) = (s.add(sum, clipped), s.add(*energy, clipped));
+        sum = s.add(sum, clipped);
+        if let Some(energy) = energies.get_mut(i) {
+            *energy = s.accumulate(*energy, clipped);
+        }
     }
     s.mean(sum, s.splat(0))
-}
-
-#[inline(always)]
-fn load<S: Simd>(s: S, row: &[i16], x: usize) -> S::V {
-    s.load(row[x..].first_chunk().expect("rows have an apron"))
-}
-
-/// Stores 16 cells, each with its values side by side.
-#[inline(always)]
-pub fn interleave<S: Simd>(s: S, values: &[S::V; VALUES], cells: &mut [Cell]) {
-    let mut pairs = [s.splat(0); LANES];
-    for (i, pair) in pairs.iter_mut().enumerate() {
-        *pair = s.add(values[2 * i], s.shl::<8>(values[2 * i + 1]));
-    }
-    for (cell, v) in cells[..LANES].iter_mut().zip(transpose(s, pairs)) {
-        s.store_pairs(v, &mut cell.0);
-    }
-}
-
-/// The cells' coordinates in the eigenspace.
-#[inline(always)]
-pub fn project<S: Simd>(s: S, values: &[S::V; VALUES], basis: &Basis) -> [S::V; super::REDUCED] {
-    let mut sums = [s.splat(0); super::REDUCED];
-    for (&value, weights) in values.iter().zip(basis.0.iter()) {
-        let value = s.shl::<7>(value);
-        for (sum, weight) in sums.iter_mut().zip(weights) {
-            *sum = s.add(*sum, s.mul_q15(value, s.load(weight)));
-        }
-    }
-    sums
 }

@@ -18,12 +18,12 @@ const TO_MAGNITUDE: i16 = 11_264;
 pub struct Row<'a, const N: usize>([[&'a [[u8; LANES]]; 4]; N]);
 
 impl<'a, const N: usize> Row<'a, N> {
-    /// The pixels from (1, `y` + 1) on, in `count` vectors.
+    /// The pixels from (2, `y` + 1) on, in `count` vectors.
     #[inline(always)]
     pub fn new(pixels: &'a Planes, y: usize, count: usize) -> Self {
         let mut neighbors: [[&[[u8; LANES]]; 4]; N] = [[&[]; 4]; N];
         for (plane, rows) in neighbors.iter_mut().enumerate() {
-            for (row, (down, across)) in rows.iter_mut().zip([(1, 0), (1, 2), (0, 1), (2, 1)]) {
+            for (row, (down, across)) in rows.iter_mut().zip([(1, 1), (1, 3), (0, 2), (2, 2)]) {
                 *row = vectors(&pixels.row(y + down, plane)[across..], count);
             }
         }
@@ -68,11 +68,10 @@ pub struct Votes<S: Simd> {
 }
 
 impl<S: Simd> Votes<S> {
-    /// The votes for orientation `k`, and for its opposite.
+    /// The votes for orientation `k`, without and with those for its opposite.
     #[inline(always)]
     pub fn of(&self, s: S, k: usize) -> [S::V; 2] {
         let vote = s.excess(self.magnitude, self.q[k]);
-        let forward = s.min(vote, self.sides[(k + 1) / 4]);
-        [forward, s.sub(vote, forward)]
+        [s.min(vote, self.sides[(k + 1) / 4]), vote]
     }
 }
