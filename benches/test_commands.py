@@ -42,10 +42,10 @@ FUNCTIONS = {
     "load": (1.7, 1.3),
     "detect": (0.65, 0.81),
     "landmarks": (0.23, 0.4),
-    "aligned crop": (8, 7.8),
-    "sharpness": (6.2, 1.75),
+    "aligned crop": (5, 5.2),
+    "sharpness": (4.5, 1.1),
     "hide": (5.9, 2.6),
-    "draw": (4.9, 2.6),
+    "draw": (3.2, 2),
 }
 DETECT_MANY, VIDEO, BLUR_4K_MEGABYTES = 0.67, 1.15, 940
 

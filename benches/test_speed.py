@@ -19,13 +19,16 @@ SHARES = {
     "accurate": [0.135, 0.216, 0.131, 0.095, 0.106],
     "acf": [0.304, 0.344, 0.293, 0.219, 0.188],
     "acf-multiscale": [0.415, 0.448, 0.397, 0.342, 0.372],
-    "cdpm": [0.94, 0.985, 0.904, 0.848, 0.731],
+    "cdpm": [0.509, 0.542, 0.488, 0.488, 0.389],
 }
 # More than the noise between runs, and less than a loss of a fifth.
 MARGIN = 1.15
 # How many times as fast two threads were as one at 640 x 480, on the same machine. Waking the
 # second core takes much of a short call.
 GAINS = {"fast": 0.98, "default": 1.25, "accurate": 1.27, "acf": 1.52}
+# The same when calls follow one another, so that the second core stays awake. These are the least
+# that were measured: the gain depends on how quickly the two cores can exchange data.
+BUSY_GAINS = {"fast": 1.09, "default": 1.29, "accurate": 1.39, "acf": 1.82}
 
 
 @pytest.mark.parametrize("model", models.SHIPPED)
@@ -52,6 +55,18 @@ def test_two_threads(race, note, photos, name, model):
     if name == "640x480":
         # The slower models gain at least as much as "acf".
         assert MARGIN * ms / on_two >= GAINS.get(model, GAINS["acf"])
+
+
+@pytest.mark.parametrize("model", models.SHIPPED)
+def test_two_threads_on_one_picture_after_another(race, note, photos, model):
+    def on(threads):
+        detect = facefast.Detector(model, threads=threads).detect
+        return lambda pictures: [detect(picture) for picture in pictures]
+
+    pictures = photos("640x480")
+    ms, on_two = race([pictures[:20], pictures[20:]] * 2, on(1), on(2))
+    note(ms=ms / 20, two_threads=ms / on_two)
+    assert MARGIN * ms / on_two >= BUSY_GAINS.get(model, BUSY_GAINS["acf"])
 
 
 @pytest.mark.parametrize("name", SETS)
