@@ -22,7 +22,8 @@ def draw(image: ImageLike, faces: Faces) -> PIL.Image.Image:
 
     # NumPy's memory comes in huge pages. Pillow's own takes longer to get than all the rest.
     memory = padded(load(image))
-    lent = Image.core.map_buffer(memory, memory.shape[1::-1], "raw", 0, ("RGB", 0, 1))
+    core = Image.core  # type: ignore[attr-defined]
+    lent = core.map_buffer(memory, memory.shape[1::-1], "raw", 0, ("RGB", 0, 1))
     picture = Image.Image()._new(lent)
     pen = ImageDraw.Draw(picture)
     line = max(1, round(max(picture.size) / 400))
