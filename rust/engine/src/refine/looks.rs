@@ -133,13 +133,12 @@ impl Refiner {
             .iter_mut()
             .filter(|guess| (look.faint..look.settled).contains(&guess.score))
             .collect();
-        let exec = exec.at_most(open.len());
-        let batches = open.len().div_ceil(BATCH).max(1).next_multiple_of(exec.threads);
-        let size = open.len().div_ceil(batches).max(1);
+        let batches = exec.batches(&mut open, BATCH);
+        let size = batches.first().map_or(0, |largest| largest.len());
         let tools = || (Crop::new(spec), net.scratch(size));
         let zoomed =
             |guess: &Guess| Guess { size: guess.size.map(|length| length * look.zoom), ..*guess };
-        exec.map_with(open.chunks_mut(size).collect(), tools, |(crop, scratch), batch| {
+        exec.map_with(batches, tools, |(crop, scratch), batch| {
             stage("crops", || {
                 for (guess, slot) in batch.iter().zip(net.slots(scratch)) {
                     let map = zoomed(guess).frame(look.mirrored).square(self.context, spec.side);
