@@ -19,7 +19,7 @@ SHARES = {
     "accurate": [0.135, 0.216, 0.131, 0.095, 0.106],
     "acf": [0.304, 0.344, 0.293, 0.219, 0.188],
     "acf-multiscale": [0.415, 0.448, 0.397, 0.342, 0.372],
-    "cdpm": [0.509, 0.542, 0.488, 0.488, 0.389],
+    "cdpm": [0.631, 0.663, 0.576, 0.542, 0.476],
 }
 # More than the noise between runs, and less than a loss of a fifth.
 MARGIN = 1.15

@@ -12,10 +12,10 @@ LIMITS = """
 figure                    default   fast      accurate  acf       acf-multiscale  cdpm
 fddb.rate                 0.950     0.930     0.956     0.892     0.896           0.885
 fddb.continuous           0.758     0.742     0.764     0.705     0.707           0.698
-fddb.ap                   0.963     0.946     0.971     0.910     0.913           0.913
-fddb.precision            0.964     0.974     0.961     0.969     0.970           0.971
+fddb.ap                   0.963     0.946     0.971     0.910     0.913           0.915
+fddb.precision            0.964     0.974     0.961     0.969     0.970           0.974
 fddb.recall               0.938     0.918     0.944     0.882     0.885           0.868
-fddb_in_gray.rate         0.931     0.909     0.943     0.871     0.878           0.887
+fddb_in_gray.rate         0.931     0.909     0.943     0.871     0.878           0.885
 afw.ap                    0.987     0.977     0.986     0.966     0.956           0.946
 wider.easy                0.905     0.901     0.900     0.774     0.757           0.713
 wider.medium              0.880     0.857     0.889     0.764     0.760           0.695
@@ -25,7 +25,7 @@ pose.point_error          0.032     0.032     0.031     0.076     0.075         
 pose.yaw_error            4.4       4.4       4.4       8.7       9.3             12.7
 pose.pitch_error          8.2       8.3       8.2       -         -               -
 points.300w_error         0.043     0.043     0.042     0.047     0.046           0.045
-points.aflw_error         0.034     0.035     0.035     0.042     0.042           0.041
+points.aflw_error         0.034     0.035     0.035     0.042     0.042           0.039
 profiles.to_75            1.000     1.000     1.000     1.000     1.000           1.000
 profiles.at_90            1.000     1.000     1.000     1.000     1.000           1.000
 turned_and_tight.turned   0.995     0.990     0.997     0.302     0.279           0.281
@@ -47,7 +47,7 @@ covering.heavy_error      0.227     0.154     0.178     -         -             
 covering.masked_error     0.024     0.013     0.012     -         -               -
 """
 
-# What earlier weights reached, and today's do not. Each is expected to fail: once it passes,
+# What earlier models reached, and today's do not. Each is expected to fail: once it passes,
 # move it back to LIMITS.
 TO_REGAIN = [
     ("accurate", "covering.clear_error", 0.042),
@@ -55,6 +55,7 @@ TO_REGAIN = [
     ("accurate", "pose.yaw_error", 4.2),
     ("accurate", "spoiled.cut_off", 0.792),
     ("accurate", "spoiled.dark", 0.931),
+    ("cdpm", "fddb_in_gray.rate", 0.887),
     ("default", "covering.masked_error", 0.013),
     ("default", "face_free.clean", 1.000),
     ("default", "fddb.precision", 0.972),

@@ -65,8 +65,7 @@ def test_a_face_has_its_component_and_parts(astronaut):
     (face,) = faces = facefast.detect(astronaut, "cdpm")
     assert read_recipe("cdpm").components[face.component].frontal
     assert faces.parts.shape == (1, 6, 4)
-    # A part at the root's corner can move by most of its side, and here one leaves for the hair.
-    assert sum(0.03 < overlap(part, face.box) < 0.3 for part in face.parts) >= 5
+    assert all(0.03 < overlap(part, face.box) < 0.3 for part in face.parts)
     size, center = face.box[3] - face.box[1], np.reshape(face.box, (2, 2)).mean(axis=0)
     assert np.allclose(face.parts[:, 2:] - face.parts[:, :2], 0.3 * size, rtol=0.25)
     assert np.abs((face.parts[:, :2] + face.parts[:, 2:]) / 2 - center).max() < 0.7 * size
