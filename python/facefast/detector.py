@@ -142,6 +142,17 @@ class Detector:
     def _loaded_fitter(self) -> Fitter:
         return self._fitter or models.load_fitter("landmarks")
 
+    def _engine_options(self) -> dict[str, Any]:
+        """Those that the engine's detection and its tracker take alike."""
+        return {
+            "threshold": self.threshold,
+            "frontal_only": self.views == "frontal",
+            "style": self.style,
+            "threads": self.threads,
+            "fitter": self._loaded_fitter() if self.landmark_count == 68 else None,
+            "fit": self.fitter is not None,
+        }
+
     def _search(self, pixels: Pixels, bgr: bool, boxes: NDArray[np.float32] | None = None) -> Faces:
         fields = self._model.detect(
             pixels,
@@ -149,12 +160,7 @@ class Detector:
             bgr=bgr,
             min_size=self.min_size,
             max_size=self.max_size,
-            threshold=self.threshold,
-            frontal_only=self.views == "frontal",
-            style=self.style,
-            threads=self.threads,
-            fitter=self._loaded_fitter() if self.landmark_count == 68 else None,
-            fit=self.fitter is not None,
+            **self._engine_options(),
         )
         return Faces(**fields)
 

@@ -31,12 +31,7 @@ class Follower:
             keep=keep,
             of_larger=of_larger,
             sizes=(detector.min_size, detector.max_size),
-            threshold=detector.threshold,
-            frontal_only=detector.views == "frontal",
-            style=detector.style,
-            threads=detector.threads,
-            fitter=detector._loaded_fitter() if detector.landmark_count == 68 else None,
-            fit=detector.fitter is not None,
+            **detector._engine_options(),
         )
         self.advance, self.pan = self._engine.advance, self._engine.pan
 
