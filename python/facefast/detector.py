@@ -145,6 +145,8 @@ class Detector:
     def _engine_options(self) -> dict[str, Any]:
         """Those that the engine's detection and its tracker take alike."""
         return {
+            "min_size": self.min_size,
+            "max_size": self.max_size,
             "threshold": self.threshold,
             "frontal_only": self.views == "frontal",
             "style": self.style,
@@ -154,15 +156,7 @@ class Detector:
         }
 
     def _search(self, pixels: Pixels, bgr: bool, boxes: NDArray[np.float32] | None = None) -> Faces:
-        fields = self._model.detect(
-            pixels,
-            boxes=boxes,
-            bgr=bgr,
-            min_size=self.min_size,
-            max_size=self.max_size,
-            **self._engine_options(),
-        )
-        return Faces(**fields)
+        return Faces(**self._model.detect(pixels, boxes=boxes, bgr=bgr, **self._engine_options()))
 
     def __repr__(self) -> str:
         shown = ("min_size", "max_size", "threshold", "views", "rotations", "style", "threads")

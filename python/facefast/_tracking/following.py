@@ -26,11 +26,12 @@ class Follower:
         self._detector = detector
         self._engine = _native.Tracker(
             detector._model,
-            counts=(every or 0, patience, memory),
+            every=every,
+            patience=patience,
+            memory=memory,
             start=start,
             keep=keep,
             of_larger=of_larger,
-            sizes=(detector.min_size, detector.max_size),
             **detector._engine_options(),
         )
         self.advance, self.pan = self._engine.advance, self._engine.pan

@@ -28,6 +28,10 @@ impl Rect {
         self.y1 - self.y0
     }
 
+    pub fn longer_side(&self) -> f32 {
+        self.width().max(self.height())
+    }
+
     pub fn area(&self) -> f32 {
         self.width() * self.height()
     }

@@ -36,20 +36,22 @@ pub struct Tracker {
 
 #[pymethods]
 impl Tracker {
-    /// `counts` are the settings `every`, which is 0 for its default, `patience` and `memory`.
     #[new]
     #[pyo3(signature = (
-        model, *, counts, start, keep, of_larger, sizes, threshold, frontal_only, style, threads,
-        fitter, fit
+        model, *, every, patience, memory, start, keep, of_larger, min_size, max_size, threshold,
+        frontal_only, style, threads, fitter, fit
     ))]
     #[allow(clippy::too_many_arguments)]
     fn new(
         model: Py<Model>,
-        counts: [usize; 3],
+        every: Option<NonZeroUsize>,
+        patience: usize,
+        memory: usize,
         start: f32,
         keep: f32,
         of_larger: f32,
-        sizes: (f32, f32),
+        min_size: f32,
+        max_size: f32,
         threshold: f32,
         frontal_only: bool,
         style: Option<String>,
@@ -57,12 +59,10 @@ impl Tracker {
         fitter: Option<Py<Fitter>>,
         fit: bool,
     ) -> PyResult<Self> {
-        let [every, patience, memory] = counts;
-        let every = NonZeroUsize::new(every);
         let engine =
             track::Tracker::new(Settings { every, patience, memory, start, keep, of_larger });
         let (sizes, exec) =
-            (SizeRange { min: sizes.0, max: sizes.1 }, convert::exec(threads, None)?);
+            (SizeRange { min: min_size, max: max_size }, convert::exec(threads, None)?);
         Ok(Self { engine, model, sizes, threshold, frontal_only, style, exec, fitter, fit })
     }
 

@@ -35,7 +35,7 @@ fn key(class: u32, row: i32, column: i32) -> u64 {
 impl Neighbors {
     pub fn new(rects: &[Rect]) -> Self {
         let place = |rect: &Rect| {
-            let class = size_class(rect.width().max(rect.height()));
+            let class = size_class(rect.longer_side());
             key(class, grid(rect.y0, class), grid(rect.x0, class))
         };
         let mut entries: Vec<_> = rects.iter().map(place).zip(0..).collect();
@@ -53,7 +53,7 @@ impl Neighbors {
     /// Calls `visit` with the index of every box that shares with `rect` more than `least` of the
     /// larger's area, and perhaps of some that come close. A `least` of 0 finds all that overlap.
     pub fn around(&self, rect: &Rect, least: f32, mut visit: impl FnMut(usize)) {
-        let (side, least) = (rect.width().max(rect.height()), 0.99 * least);
+        let (side, least) = (rect.longer_side(), 0.99 * least);
         let alike = size_class(side * least)..=size_class(side / least);
         for &class in self.classes.iter().filter(|class| alike.contains(class)) {
             let (left, right) = (grid(rect.x0, class) - 1, grid(rect.x1, class));

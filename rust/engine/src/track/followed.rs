@@ -1,7 +1,7 @@
 //! What is believed of a face between its sightings.
 
 use super::motion::{Cells, Fits};
-use super::places::{Shift, inside, longer_side, moved, moved_face, shift_between};
+use super::places::{Shift, inside, moved, moved_face, shift_between};
 use crate::detector::Face;
 use crate::geometry::Rect;
 use crate::image::Image;
@@ -62,7 +62,7 @@ impl Followed {
 
     /// The longer side of its box, but not that of a doubt, which may have any size.
     pub fn size(&self) -> f32 {
-        longer_side(&self.clear.unwrap_or(self.rect))
+        self.clear.unwrap_or(self.rect).longer_side()
     }
 
     pub fn advance(&mut self) {
@@ -83,7 +83,7 @@ impl Followed {
         let (there, after) = look(image, moved(start, guess), REACH);
         let (shift, fit) = Fits::new(isa, before, &after, [REACH; 2], 0).best(0.0);
         let reached = shift.iter().all(|own| own.abs() < REACH as f32);
-        let end = moved(&there, shift.map(|cells| cells * longer_side(start) / CELLS as f32));
+        let end = moved(&there, shift.map(|cells| cells * start.longer_side() / CELLS as f32));
         let face = || moved_face(self.seen.clone(), shift_between(&self.seen.rect, &end));
         (reached && fit > UNCHANGED).then(|| Sighting { face: face(), held: true })
     }
@@ -140,6 +140,6 @@ impl Followed {
 /// A box, and the cells of the square around it with so many `more` on each side.
 fn look(image: &Image, rect: Rect, more: usize) -> (Rect, Cells) {
     let ((x, y), count) = (rect.center(), CELLS + 2 * more);
-    let side = longer_side(&rect) * count as f32 / CELLS as f32;
+    let side = rect.longer_side() * count as f32 / CELLS as f32;
     (rect, Cells::sample(image, &Rect::centered(x, y, side, side), [count; 2]))
 }

@@ -19,10 +19,6 @@ pub fn inside(rect: &Rect, image: &Image) -> Option<Rect> {
         .filter(|own| own.width().min(own.height()) > 1.0)
 }
 
-pub fn longer_side(rect: &Rect) -> f32 {
-    rect.width().max(rect.height())
-}
-
 pub fn moved(rect: &Rect, [x, y]: Shift) -> Rect {
     [rect.x0 + x, rect.y0 + y, rect.x1 + x, rect.y1 + y].into()
 }

@@ -118,17 +118,17 @@ impl Funnel {
 
     /// A face for each box, from the nets alone. Only the part of the picture near them is read.
     pub fn refine(&self, image: &Image, boxes: &[Rect], exec: Exec) -> Vec<Face> {
-        let side = |rect: &Rect| rect.width().max(rect.height());
         let around = |rect: &Rect| {
-            let ((x, y), side) = (rect.center(), 2.0 * REACH * side(rect));
+            let ((x, y), side) = (rect.center(), 2.0 * REACH * rect.longer_side());
             Rect::centered(x, y, side, side)
         };
         let Some(region) = boxes.iter().map(around).reduce(|a, b| a.joined(&b)) else {
             return Vec::new();
         };
         // On this grid, the halvings that crops are read from are those of the whole picture.
-        let grid = ((boxes.iter().map(side).fold(0.0, f32::max).min(1e7) as usize) / 8)
-            .next_power_of_two();
+        let grid = ((boxes.iter().map(Rect::longer_side).fold(0.0, f32::max).min(1e7) as usize)
+            / 8)
+        .next_power_of_two();
         let guesses: Vec<Guess> = boxes.iter().map(Guess::upright).collect();
         // The boxes may be rough, so a first look brings them nearer.
         self.corrected(image, (&region, grid, 1), &guesses, &[false, true], exec)
