@@ -100,11 +100,23 @@ def test_the_papers_mixtures_have_recipes(name, components, parts):
     )
 
 
-def test_a_component_that_wins_no_face_still_prunes(tiny_data):
+@pytest.fixture
+def lopsided(tiny_data):
+    """A trainer, and a mixture whose first component wins every face."""
     recipe = CdpmRecipe.model_validate(tomllib.loads(TINY_CDPM))
     trainer = Trainer(recipe, Corpus(recipe.data, tiny_data, progress=False))
     root = trainer.labelled.cells.mean(axis=0).reshape(1, -1, 32) / np.float32(3000)
-    mixture = Mixture.of_roots(np.vstack([root, root / 100]).astype(np.float32))
+    return trainer, Mixture.of_roots(np.vstack([root, root / 100]).astype(np.float32))
+
+
+def test_a_component_that_wins_no_face_gets_its_view_back(lopsided):
+    trainer, mixture = lopsided
+    faces = trainer.place(trainer._round(mixture, 2), trainer.sample(None), own_view=False)
+    assert set(faces.component) == {0, 1}
+
+
+def test_a_component_that_wins_no_face_still_prunes(lopsided):
+    trainer, mixture = lopsided
     faces = trainer.place(mixture, trainer.sample(None), own_view=False)
     assert set(faces.component) == {0}
-    assert (trainer.limits(mixture, recipe.cascade, faces)[:, 0, 1] > NO_LIMIT).all()
+    assert (trainer.limits(mixture, trainer.recipe.cascade, faces)[:, 0, 1] > NO_LIMIT).all()

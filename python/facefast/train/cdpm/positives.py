@@ -24,6 +24,9 @@ from facefast.train.rows import Columns
 _CONTEXT = 0.75
 _ANY = -1
 
+# Whether faces must stay with the component of their view: all or none, or each by itself.
+Bound = bool | NDArray[np.bool_]
+
 
 @dataclass(frozen=True, eq=False)
 class Positives:
@@ -73,12 +76,12 @@ class Positives:
         return np.where(self.faces.mirrored[:, None], flipped, boxes).astype(np.float32)
 
     def place(
-        self, model: Model, rows: NDArray[np.intp], min_overlap: float, own_view: bool
+        self, model: Model, rows: NDArray[np.intp], min_overlap: float, own_view: Bound
     ) -> Examples:
         """The best placement of each of these faces, in rising order, that has one."""
         lowest = self.faces.sizes[:, 1] * min_overlap**0.5 * 2 ** (-self.phases / 5)
         sizes = [lowest.clip(2), self.faces.sizes[:, 1] / min_overlap**0.5]
-        view = self.view if own_view else np.full(len(self), _ANY)
+        view = np.where(own_view, self.view, _ANY)
         searches = np.column_stack([self.regions, self.faces.mirrored, view, *sizes, self.boxes])
         runs = [
             (photo, searches[rows[run]]) for photo, run in rows_by_photo(self.faces.photo[rows])

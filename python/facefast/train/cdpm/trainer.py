@@ -18,7 +18,7 @@ from facefast.train.cdpm.examples import Examples
 from facefast.train.cdpm.mixture import HOG_ONE, REDUCED, VALUES, Mixture
 from facefast.train.cdpm.negatives import mine
 from facefast.train.cdpm.parts import with_parts
-from facefast.train.cdpm.positives import Positives
+from facefast.train.cdpm.positives import Bound, Positives
 from facefast.train.cdpm.recipe import Cascade, CdpmRecipe
 from facefast.train.cdpm.svm import Cache
 from facefast.train.checkpoints import checkpoint_path, save_checkpoint
@@ -36,6 +36,8 @@ _LEARNING = {"seed", "geometry", "components", "positives", "negatives", "svm"}
 FEW, MANY = 2000, 12_000
 # A component that wins fewer faces than the first number is given as many as the second.
 _SCARCE, _SCARCE_VIEW = 30, 100
+# A component is fading if it wins less than this share of the faces of its view.
+_FADING = 0.5
 
 
 class Trainer:
@@ -106,9 +108,10 @@ class Trainer:
         return self.normalized(mixture)
 
     def _round(self, mixture: Mixture, round_: int) -> Mixture:
-        """Easy positives, hard positives and hard negatives. Only in the first round must a face
-        stay with the component of its view."""
-        settings, own_view = self.recipe.positives, round_ == 1
+        """Easy positives, hard positives and hard negatives. A face must stay with the component
+        of its view in the first round, and later if that component is fading."""
+        settings = self.recipe.positives
+        own_view = round_ == 1 or self._fading(mixture)[self.positives.view]
         self.cache.positives = []
         faces = self.place(mixture, self.sample(None), own_view, settings.hard_overlap)
         least = float(np.quantile(faces.score, settings.outliers))
@@ -131,7 +134,15 @@ class Trainer:
         )
         return mixture
 
-    def bootstrap(self, mixture: Mixture, own_view: bool) -> Mixture:
+    def _fading(self, mixture: Mixture) -> NDArray[np.bool_]:
+        """For each component, whether the others are taking its faces. With fewer faces it would
+        score lower still, and end with none."""
+        faces = self.place(mixture, self.sample(FEW), own_view=False)
+        views, count = self.positives.view[faces.identity], len(self.views)
+        kept = np.bincount(views[faces.component == views], minlength=count)
+        return np.asarray(kept < _FADING * np.bincount(views, minlength=count))
+
+    def bootstrap(self, mixture: Mixture, own_view: Bound) -> Mixture:
         """Fills the cache with hard negatives and solves, until the photos run out."""
         settings = self.recipe.negatives
         training = self.rng.permutation(np.flatnonzero(~self.corpus.held_out))
@@ -149,7 +160,11 @@ class Trainer:
         return np.sort(self.order[:count])
 
     def place(
-        self, mixture: Mixture, rows: NDArray[np.intp], own_view: bool, overlap: float | None = None
+        self,
+        mixture: Mixture,
+        rows: NDArray[np.intp],
+        own_view: Bound,
+        overlap: float | None = None,
     ) -> Examples:
         model = self.draft(mixture, MINING).model()
         overlap = overlap or self.recipe.positives.easy_overlap
