@@ -8,6 +8,7 @@ else `detect` writes. A class is a name, or a number after "#".
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -54,14 +55,14 @@ def _checked(face: Record) -> Record:
     """Numbers may have been written as text."""
     face = {key: value for key, value in face.items() if value is not None}
     box = np.array(face["box"], float)
-    if box.shape != (4,) or not (np.abs(box) < 1e9).all():
+    if box.shape != (4,) or not all(abs(own) < 1e9 for own in box.tolist()):
         raise ValueError(f"a box must be four numbers, not {face['box']}")
-    if (box[2:] < box[:2]).any():
-        raise ValueError(f"the box {box.tolist()} ends before it starts")
-    face["box"] = box.tolist()
+    left, top, right, bottom = face["box"] = box.tolist()
+    if right < left or bottom < top:
+        raise ValueError(f"the box {face['box']} ends before it starts")
     if "confidence" in face:
         face["confidence"] = float(face["confidence"])
-        if not np.isfinite(face["confidence"]):
+        if not math.isfinite(face["confidence"]):
             raise ValueError(f"a confidence is {face['confidence']}")
     if "landmarks" in face:
         face["landmarks"] = np.array(face["landmarks"], float).reshape(-1, 2).tolist()
