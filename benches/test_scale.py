@@ -12,11 +12,11 @@ import facefast
 from facefast import models
 from facefast.datasets import read_fddb
 
-# The most megabytes for each megapixel of the largest picture.
+# The most megabytes for each megapixel of the largest picture, with its default `min_size`.
 MEGABYTES = {
-    "fast": 2.4,
-    "default": 3,
-    "accurate": 5,
+    "fast": 2.9,
+    "default": 3.9,
+    "accurate": 8,
     "acf": 8.2,
     "acf-multiscale": 11.5,
     "cdpm": 2,

@@ -13,10 +13,11 @@ from facefast import models
 SETS = ["fddb", "320x240", "640x480", "1080p", "12MP"]
 
 # Each model's share of dlib's time on those sets, as measured on an AMD EPYC (Zen 3, AVX2).
+# The first three depend on their `min_size`: 20, 16 and 8.
 SHARES = {
-    "fast": [0.058, 0.104, 0.050, 0.025, 0.026],
-    "default": [0.085, 0.145, 0.076, 0.042, 0.047],
-    "accurate": [0.135, 0.216, 0.131, 0.095, 0.106],
+    "fast": [0.076, 0.127, 0.067, 0.039, 0.046],
+    "default": [0.117, 0.179, 0.101, 0.062, 0.084],
+    "accurate": [0.158, 0.296, 0.157, 0.103, 0.136],
     "acf": [0.304, 0.344, 0.293, 0.219, 0.188],
     "acf-multiscale": [0.415, 0.448, 0.397, 0.342, 0.372],
     "cdpm": [0.631, 0.663, 0.576, 0.542, 0.476],

@@ -10,61 +10,63 @@ from facefast.experiments.measures import MEASURES, Subject, fddb
 # A dash is not tested.
 LIMITS = """
 figure                    default   fast      accurate  acf       acf-multiscale  cdpm
-fddb.rate                 0.950     0.930     0.956     0.892     0.896           0.885
-fddb.continuous           0.758     0.742     0.764     0.705     0.707           0.698
-fddb.ap                   0.963     0.946     0.971     0.910     0.913           0.915
-fddb.precision            0.964     0.974     0.961     0.969     0.970           0.974
-fddb.recall               0.938     0.918     0.944     0.882     0.885           0.868
-fddb_in_gray.rate         0.931     0.909     0.943     0.871     0.878           0.885
-afw.ap                    0.987     0.977     0.986     0.966     0.956           0.946
-wider.easy                0.905     0.901     0.900     0.774     0.757           0.713
-wider.medium              0.880     0.857     0.889     0.764     0.760           0.695
-wider.hard                0.608     0.449     0.746     0.338     0.337           0.297
+fddb.rate                 0.953     0.948     0.957     0.892     0.896           0.885
+fddb.continuous           0.760     0.756     0.764     0.705     0.707           0.698
+fddb.ap                   0.969     0.962     0.975     0.910     0.913           0.915
+fddb.precision            0.964     0.974     0.959     0.969     0.970           0.974
+fddb.recall               0.942     0.935     0.945     0.882     0.885           0.868
+fddb_in_gray.rate         0.937     0.924     0.943     0.871     0.878           0.885
+afw.ap                    0.987     0.989     0.986     0.966     0.956           0.946
+wider.easy                0.905     0.901     0.904     0.774     0.757           0.713
+wider.medium              0.891     0.879     0.894     0.764     0.760           0.695
+wider.hard                0.720     0.602     0.826     0.338     0.337           0.297
 pose.found                1.000     1.000     1.000     0.921     0.939           0.930
-pose.point_error          0.032     0.032     0.031     0.076     0.075           0.085
-pose.yaw_error            4.4       4.4       4.4       8.7       9.3             12.7
-pose.pitch_error          8.2       8.3       8.2       -         -               -
+pose.point_error          0.032     0.032     0.032     0.076     0.075           0.085
+pose.yaw_error            4.2       4.4       4.2       8.7       9.3             12.7
+pose.pitch_error          7.9       7.8       7.7       -         -               -
 points.300w_error         0.043     0.043     0.042     0.047     0.046           0.045
 points.aflw_error         0.034     0.035     0.035     0.042     0.042           0.039
 profiles.to_75            1.000     1.000     1.000     1.000     1.000           1.000
 profiles.at_90            1.000     1.000     1.000     1.000     1.000           1.000
-turned_and_tight.turned   0.995     0.990     0.997     0.302     0.279           0.281
-turned_and_tight.tight    1.000     1.000     1.000     0.970     0.950           0.995
-face_free.clean           0.986     0.986     1.000     0.991     0.981           0.972
-covered.ap                0.959     0.945     0.965     -         -               -
+turned_and_tight.turned   0.997     0.992     0.997     0.302     0.279           0.281
+turned_and_tight.tight    1.000     0.990     1.000     0.970     0.950           0.995
+face_free.clean           1.000     1.000     1.000     0.991     0.981           0.972
+covered.ap                0.968     0.952     0.965     -         -               -
 spoiled.plain             1.000     1.000     1.000     -         -               -
-spoiled.masked            0.980     0.960     0.980     -         -               -
-spoiled.cut_off           0.772     0.703     0.762     -         -               -
-spoiled.close_up          0.931     0.891     0.911     -         -               -
-spoiled.faded             0.980     0.990     0.960     -         -               -
-spoiled.dark              0.931     0.921     0.891     -         -               -
-spoiled.half_shadow       0.990     0.941     0.941     -         -               -
+spoiled.masked            0.980     0.970     0.960     -         -               -
+spoiled.cut_off           0.780     0.673     0.693     -         -               -
+spoiled.close_up          0.931     0.861     0.891     -         -               -
+spoiled.faded             1.000     0.990     0.990     -         -               -
+spoiled.dark              0.970     0.950     0.960     -         -               -
+spoiled.half_shadow       0.960     0.931     0.950     -         -               -
 skin.gap                  0.03      0.03      0.03      -         -               -
 nodding.pitch_error       18.1      18.5      18.3      -         -               -
-covering.clear_error      0.047     0.048     0.047     -         -               -
-covering.partial_error    0.480     0.510     0.426     -         -               -
-covering.heavy_error      0.227     0.154     0.178     -         -               -
-covering.masked_error     0.024     0.013     0.012     -         -               -
+covering.clear_error      0.036     0.038     0.036     -         -               -
+covering.partial_error    0.509     0.457     0.500     -         -               -
+covering.heavy_error      0.188     0.222     0.188     -         -               -
+covering.masked_error     0.004     0.013     0.008     -         -               -
 """
 
 # What earlier models reached, and today's do not. Each is expected to fail: once it passes,
 # move it back to LIMITS.
 TO_REGAIN = [
-    ("accurate", "covering.clear_error", 0.042),
+    ("accurate", "covering.heavy_error", 0.178),
+    ("accurate", "covering.partial_error", 0.426),
+    ("accurate", "fddb.precision", 0.961),
     ("accurate", "pose.point_error", 0.029),
-    ("accurate", "pose.yaw_error", 4.2),
+    ("accurate", "spoiled.close_up", 0.911),
     ("accurate", "spoiled.cut_off", 0.792),
-    ("accurate", "spoiled.dark", 0.931),
+    ("accurate", "spoiled.masked", 0.980),
     ("cdpm", "fddb_in_gray.rate", 0.887),
-    ("default", "covering.masked_error", 0.013),
-    ("default", "face_free.clean", 1.000),
+    ("default", "covering.partial_error", 0.480),
     ("default", "fddb.precision", 0.972),
     ("default", "pose.point_error", 0.03),
-    ("default", "pose.yaw_error", 4.2),
-    ("fast", "covering.partial_error", 0.478),
-    ("fast", "face_free.clean", 1.000),
+    ("default", "spoiled.half_shadow", 0.990),
+    ("fast", "covering.heavy_error", 0.154),
     ("fast", "spoiled.close_up", 0.91),
-    ("fast", "spoiled.dark", 0.94),
+    ("fast", "spoiled.cut_off", 0.703),
+    ("fast", "spoiled.half_shadow", 0.941),
+    ("fast", "turned_and_tight.tight", 1.000),
 ]
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import skimage.data
 from PIL import Image
 
 import facefast
@@ -116,16 +117,72 @@ def test_a_faint_guess_is_kept_without_a_look(astronaut):
     assert best([first, passed_over]) == best([first])
 
 
-def test_a_small_face_pays_the_small_cost(astronaut):
+def test_a_small_face_pays_the_small_cost_and_is_doubted(astronaut):
     header, arrays = unpack("default")
     picture, look = np.asarray(Image.fromarray(astronaut).reduce(5)), header["detector"]["looks"][0]
 
-    def best(cost):
-        header["detector"]["looks"] = [{**look, "small_cost": cost}]
+    def best(cost, doubt):
+        header["detector"]["looks"] = [{**look, "small_cost": cost, "small_doubt": doubt}]
         return strongest(header, arrays, picture)
 
-    free, paying = best(0), best(1)
-    assert free[4] - paying[4] == pytest.approx(np.log2(40 / (free[3] - free[1])), abs=0.15)
+    free, paying, doubted = best(0, 0), best(1, 0), best(0, 2)
+    halvings = np.log2(40 / (free[3] - free[1]))
+    assert free[4] - paying[4] == pytest.approx(halvings, abs=0.15)
+    assert doubted[4] + 1 == pytest.approx((free[4] + 1) / (1 + 2 * halvings), abs=0.15)
+
+
+def test_a_doubtful_face_gains_by_the_company_of_faces_of_its_size(astronaut):
+    header, arrays = unpack("default")
+    face = Image.fromarray(astronaut[20:220, 130:320])
+    looks = [{**look, "company": 0} for look in header["detector"]["looks"]]
+
+    def gain(*others):
+        """The share of its way to a score of 2 that the blurred face in the corner goes."""
+        picture = Image.new("RGB", (1000, 300), "gray")
+        picture.paste(face.resize((7, 7)).resize((64, 64)))
+        for side, left in others:
+            picture.paste(face.resize((side, side)), (left, 0))
+        scores = []
+        for company in (0, 0.1):
+            header["detector"]["looks"] = [*looks[:-1], {**looks[-1], "company": company}]
+            found = models.Model(pack_model(header, arrays)).search(np.asarray(picture))
+            assert (np.diff(found["score"]) <= 0).all()
+            scores.append(found["score"][found["boxes"][:, 2] < 64].max())
+        return (scores[1] - scores[0]) / (2 - scores[0])
+
+    assert gain() == gain((64, 900)) == gain((256, 64)) == 0
+    assert 0.2 < gain((64, 192)) < gain((64, 64)) < gain((64, 64), (64, 128))
+
+
+def pasted(piece, height):
+    """A part of the portrait on another photo, with its face so high."""
+    scale = height / (ASTRONAUT_BOX[3] - ASTRONAUT_BOX[1])
+    size = [round(length * scale) for length in piece.shape[1::-1]]
+    picture = Image.fromarray(skimage.data.coffee())
+    picture.paste(Image.fromarray(piece).resize(size), (430, 30))
+    return np.asarray(picture)
+
+
+def test_the_focus_saves_work_and_keeps_a_lone_tiny_face(astronaut):
+    (header, arrays), picture = unpack("accurate"), pasted(astronaut, 14)
+    face = np.multiply(ASTRONAUT_BOX, 14 / (ASTRONAUT_BOX[3] - ASTRONAUT_BOX[1])) + [430, 30] * 2
+    assert overlap(facefast.detect(picture, "accurate")[0].box, face) > 0.5
+
+    def places(focus):
+        every_place = [{"from_size": 0, "gate": -99, "threshold": -99}]
+        header["detector"]["looks"] = []
+        header["detector"]["proposer"]["dense"] |= {"focus": focus, "bands": every_place}
+        return len(models.Model(pack_model(header, arrays)).search(picture)["score"])
+
+    shipped = header["detector"]["proposer"]["dense"]["focus"]
+    assert places(1e6) < places(shipped) < 0.6 * places(None)
+    assert places(-1e6) == places(None)
+
+
+@pytest.mark.parametrize("height", [30, 34, 38])
+def test_a_small_head_without_a_body_is_found(astronaut, funnel, height):
+    picture = pasted(astronaut[40:200, 155:295], height)
+    assert len(facefast.detect(picture, funnel, min_size=20)) == 1
 
 
 def test_given_boxes_are_corrected_and_scored_in_their_order(astronaut, funnel):

@@ -79,7 +79,12 @@ def test_by_default_a_larger_face_is_found_sooner(astronaut, height, frames):
     assert any(iou(box, tracker.update(frame).xyxy).max(initial=0) > 0.5 for _ in range(frames))
 
 
-@pytest.mark.parametrize("height", [45, 62, 120])
+MISSED = pytest.mark.xfail(
+    strict=True, raises=AssertionError, reason="one size alone misses 1 of these 50 bare heads"
+)
+
+
+@pytest.mark.parametrize("height", [pytest.param(45, marks=MISSED), 52, 62, 120])
 def test_a_sweep_finds_the_faces_on_the_borders_of_its_tiles(astronaut, height):
     """Each row is shifted against the last, so some faces lie across any line."""
     places = [

@@ -82,6 +82,28 @@ def test_the_engine_proposes_what_the_trained_network_does(tiny, astronaut):
     assert best == pytest.approx([*center, 16 * np.exp(outputs[place, 4])], abs=1)
 
 
+def test_the_engine_focuses_where_the_trained_network_does(tiny, astronaut):
+    """Every place of the first level that is searched gives a guess."""
+    network, (header, arrays) = next(iter(tiny[1])), unpack(tiny[0])
+    second = np.ascontiguousarray(astronaut[:480:5, ::4, 1])
+    cells = _native.cells(second, second[1::4, 1::4] * np.uint32(0x10101))[None]
+    with torch.no_grad():
+        scores = network.focused(network(inputs(cells), torch.ones(cells.shape[:3])))[0].numpy()
+    least = float(np.quantile(scores, 0.75))
+
+    header["detector"] |= {"looks": [], "suppression": {"overlap": 1, "inside": 1, "softness": 0}}
+    bands = [{"from_size": n, "gate": gate, "threshold": -99} for n, gate in ((0, -99), (15, 1e6))]
+    header["detector"]["proposer"]["dense"] |= {"bands": bands, "focus": least}
+    arrays["head.head"] = 0 * arrays["head.head"]
+    picture = second.repeat(2, axis=0).repeat(2, axis=1)
+    found = _native.guesses(_native.Model(pack_model(header, arrays)), picture, 10)
+    searched = np.zeros(scores.shape, int)
+    np.add.at(searched, tuple((found["center"].T[::-1] // 32).astype(int)), 1)
+    clear = abs(scores - least) > 0.2 * scores.std()
+    assert clear.mean() > 0.5
+    assert np.array_equal(searched[clear], 16 * (scores > least)[clear])
+
+
 @pytest.mark.parametrize("side", range(7, 17))
 def test_the_quick_convolution_is_pytorchs(side):
     random = torch.Generator().manual_seed(side)

@@ -19,7 +19,7 @@ def faces_at(*rows):
 
 def test_a_small_box_is_favored_and_a_large_one_left_as_it_is():
     small, large = (favored(faces_at((0, 0, side, DOUBT))).confidence[0] for side in (15, 200))
-    assert small > 5 * DOUBT
+    assert small > 1.8 * DOUBT
     assert large == pytest.approx(DOUBT, rel=1e-3)
 
 

@@ -21,10 +21,10 @@ from facefast.image import ImageLike, checked_array, colors_of, has_alpha, is_ar
 
 # A missed face is the harm, so hiding searches harder and believes more than detection does. What
 # lies between DOUBT and THRESHOLD is not hidden, but is recorded for a person to look at.
-MODEL, THRESHOLD, DOUBT = "accurate", 0.2, 0.05
+MODEL, THRESHOLD, DOUBT = "accurate", 0.2, 0.1
 ROTATIONS = (0, 90, 180, 270)
 # The smallest face that MODEL looks for here.
-MIN_SIZE = 10
+MIN_SIZE = 8
 
 
 def hide(

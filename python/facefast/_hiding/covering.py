@@ -14,11 +14,11 @@ from facefast._hiding.bridging import Bridges, Moment
 from facefast._hiding.glimpses import Glimpse
 from facefast._hiding.marks import Sheet, marks_of
 from facefast._hiding.panorama import seam_faces
-from facefast._hiding.weighing import DISCOUNT, MOST_FAVOR, favored, scaled
+from facefast._hiding.weighing import DISCOUNT, favored, most_favor, scaled
 from facefast._tracking.following import Follower
 from facefast.detector import Detector, Options
 from facefast.faces import Faces
-from facefast.hiding import DOUBT, ROTATIONS
+from facefast.hiding import ROTATIONS
 from facefast.image import Pixels, load
 
 if TYPE_CHECKING:
@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 
 # Each frame gives a face another chance, so a lone box gets only this share of a photo's favor.
 # The smallest faces get no second opinion here, and may be favored so many times.
-_FAVOR, _SMALL_FAVOR = 0.25, 60
+_FAVOR, _SMALL_FAVOR = 0.25, 12
+# A box of less confidence is not followed: over many frames, a busy background has too many.
+_DOUBT = 0.16
 # Two boxes are two faces unless they share this much of the larger: a small box may outrank a large
 # face that it lies in, but cannot hide it.
 _OF_LARGER = 0.25
@@ -59,7 +61,7 @@ class _Watcher:
 
     def __init__(self, detector: Detector) -> None:
         self.threshold = detector.threshold
-        self._doubt = detector.threshold = min(DOUBT, self.threshold)
+        self._doubt = detector.threshold = min(_DOUBT, self.threshold)
         self._follower = Follower(
             detector,
             patience=_PATIENCE,
@@ -105,7 +107,7 @@ class _Watcher:
 
     def _searched_hard(self, detector: Detector, pixels: Pixels, coarse: bool) -> Iterator[Faces]:
         keen = copy.copy(detector)
-        keen.threshold /= MOST_FAVOR
+        keen.threshold /= most_favor(_SMALL_FAVOR)
         sized = keen.within(2 * keen.min_size, keen.max_size) if coarse else keen
         for faces in (sized.detect(pixels), seam_faces(keen, pixels)):
             raised = favored(faces, keen.rotations[0] % 180 > 0, _FAVOR, _SMALL_FAVOR)

@@ -16,7 +16,7 @@ from facefast._geometry.boxes import iou, mirrored_boxes
 from facefast._geometry.rotations import joined, search_turned
 from facefast._hiding.marks import Mark, marks_of
 from facefast._hiding.panorama import seam_faces
-from facefast._hiding.weighing import DISCOUNT, MOST_FAVOR, favored, pooled, reconsidered, scaled
+from facefast._hiding.weighing import DISCOUNT, favored, most_favor, pooled, reconsidered, scaled
 from facefast._pictures.levels import flattened, to_bytes, white_of
 from facefast._pictures.pages import Page
 from facefast.detector import Detector
@@ -30,7 +30,7 @@ _COARSE = 2
 # The mirror image is searched from this multiple, so that its scales are new ones.
 _MIRRORED = 1.4
 # A box that weighs less than this gets no second opinion.
-_HOPELESS = 0.05
+_HOPELESS = 0.08
 
 # A picture is searched brightened too if nearly all of it is under this level.
 _DARK = 64
@@ -52,7 +52,7 @@ class Search(NamedTuple):
 def find_marks(detector: Detector, page: Page, threshold: float) -> list[Mark]:
     """The best first. Those under the threshold are doubts."""
     least, detector = detector.threshold, copy.copy(detector)
-    detector.threshold = least / MOST_FAVOR
+    detector.threshold = least / most_favor()
     found = list[Faces]()
     for view in _views(page):
         found += map(_weighed, _searches(detector, view))

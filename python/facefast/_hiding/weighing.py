@@ -13,10 +13,10 @@ Floats = NDArray[np.float32]
 
 # Hiding a small box spoils little. Under the first size, its odds are multiplied by the inverse
 # square of its longer side, up to the second number.
-_LARGE, _SMALL_FAVOR = 75, 7
+_LARGE, _SMALL_FAVOR = 75, 1.9
 # People stand beside each other, so a box near faces of its size is likelier one too. Each adds
 # this many times its odds, up to so many faces.
-_NEIGHBOR_FAVOR, _MOST_NEIGHBORS = 1.2, 20
+_NEIGHBOR_FAVOR, _MOST_NEIGHBORS = 0.8, 3
 # How far a neighbour reaches: across and down in its own sizes, and in the logarithm of the size.
 _BESIDE = (20, 2, 0.45)
 # The same for two searches' boxes of one face.
@@ -28,11 +28,15 @@ _BATCH = 256
 
 # A face that is turned against the rest of the picture is rare, and has this share of its odds.
 DISCOUNT = 0.2
-MOST_FAVOR = _SMALL_FAVOR * (1 + _NEIGHBOR_FAVOR * _MOST_NEIGHBORS)
+
+
+def most_favor(most: float = _SMALL_FAVOR) -> float:
+    """`favored` multiplies no odds by more than this."""
+    return most * (1 + _NEIGHBOR_FAVOR * _MOST_NEIGHBORS)
 
 
 def favored(
-    faces: Faces, sideways: bool = False, alone: float = 1, most: float | None = None
+    faces: Faces, sideways: bool = False, alone: float = 1, most: float = _SMALL_FAVOR
 ) -> Faces:
     """With the confidence raised for small boxes, and for those in a crowd.
 
@@ -42,10 +46,11 @@ def favored(
         most: the limit of that factor, if it is not a photo's.
     """
     boxes = faces.xyxy[:, [1, 0, 3, 2]] if sideways else faces.xyxy
-    neighbors = _near(boxes, boxes, faces.confidence, _BESIDE) - faces.confidence
+    # Squared, so that many faint boxes do not add up to a face.
+    neighbors = _near(boxes, boxes, faces.confidence**2, _BESIDE) - faces.confidence**2
     small = (_LARGE / (boxes[:, 2:] - boxes[:, :2]).max(axis=1)) ** 2
     crowd = alone + _NEIGHBOR_FAVOR * neighbors.clip(0, _MOST_NEIGHBORS)
-    return scaled(faces, (small.clip(1, most or _SMALL_FAVOR) * crowd).clip(1))
+    return scaled(faces, (small.clip(1, most) * crowd).clip(1))
 
 
 def pooled(one: Faces, other: Faces) -> list[Faces]:

@@ -24,12 +24,13 @@ from facefast.image import Pixels, load
 from facefast.train.faces import face_table, with_known_pose
 from facefast.train.recipe import Data
 from facefast.train.rows import Columns
+from facefast.train.shrinking import shrunk_copy
 
 T = TypeVar("T")
 R = TypeVar("R")
 Job = Callable[[Pixels, Photo, T], R]
 
-# Decoded photos are kept up to this many bytes; the rest are decoded each time.
+# Photos are kept up to this many bytes, and their copies too. The rest are decoded each time.
 _CACHE_BYTES = 3_000_000_000
 
 
@@ -60,7 +61,7 @@ class Corpus:
         ]
         self.photos = [photo for photos in sets.values() for photo in photos]
         self.held_out = np.array([is_held_out(photo, data.validation) for photo in self.photos])
-        self._most_pixels, self._cache = 1e6 * data.megapixels, dict[int, Pixels]()
+        self._most_pixels, self._cache = 1e6 * data.megapixels, dict[tuple[int, int], Pixels]()
         self.sizes = np.zeros((len(self.photos), 2), np.float32)
         self.fingerprint = self._decode_all()
         self.faces = face_table(self.photos)
@@ -73,7 +74,7 @@ class Corpus:
             for part in (pixels[::16], photo.boxes, photo.points, photo.yaw, photo.ignored):
                 digest.update(part.tobytes())
             if (room := room - pixels.nbytes) >= 0:
-                self._cache[i] = pixels
+                self._cache[i, 0] = pixels
         return digest.hexdigest()
 
     def _decoded(self, photo: Photo) -> tuple[Photo, Pixels]:
@@ -81,10 +82,16 @@ class Corpus:
         pixels, factor = _shrunk(load(photo.path), self._most_pixels)
         return photo if factor == 1 else photo.scaled(1 / factor), pixels
 
-    def pixels(self, photo: int) -> Pixels:
-        if photo in self._cache:
-            return self._cache[photo]
-        return _shrunk(load(self.photos[photo].path), self._most_pixels)[0]
+    def pixels(self, photo: int, copy: int = 0) -> Pixels:
+        """Those of a photo, or of one of its shrunk copies."""
+        if (photo, copy) in self._cache:
+            return self._cache[photo, copy]
+        if not copy:
+            return _shrunk(load(self.photos[photo].path), self._most_pixels)[0]
+        pixels = shrunk_copy(self.pixels(photo), copy, photo)
+        if (photo, 0) in self._cache:
+            self._cache[photo, copy] = pixels
+        return pixels
 
     def map(self, title: str, work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """Results in order, from this machine's cores."""

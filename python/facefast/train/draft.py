@@ -46,6 +46,8 @@ class Draft:
     """One to keep, in place of a fitted one."""
     temperature: float = 1
     """Divides the log-odds of a fitted calibration."""
+    log_odds: bool = False
+    """Whether the scores are log-odds already, so that a calibration must not bend them."""
     earlier_sets: Sequence[Mapping[str, Any]] = ()
     """What the model that training started from was trained on."""
 
@@ -84,7 +86,7 @@ class Draft:
         ]
         scores, outcomes = np.concatenate([np.zeros((0, 2)), *judged]).T
         counted = outcomes != voc.IGNORED
-        calibration = fit_calibration(scores[counted], outcomes[counted] == voc.TRUE)
+        calibration = fit_calibration(scores[counted], outcomes[counted] == voc.TRUE, self.log_odds)
         calibration["intercept"] -= math.log(self.recipe.false_weight)
         return calibration | {
             name: calibration[name] / self.temperature for name in ("slope", "intercept")

@@ -17,12 +17,13 @@ use libfuzzer_sys::arbitrary::{self, Arbitrary};
 
 use edit::{Edit, VARIANT, edited};
 
-const MODELS: [&[u8]; 5] = [
+const MODELS: [&[u8]; 6] = [
     include_bytes!("../../../tests/models/acf-format-1.safetensors"),
     include_bytes!("../../../tests/models/cdpm-format-1.safetensors"),
     include_bytes!("../../../tests/models/funnel-format-1.safetensors"),
     include_bytes!("../../../tests/models/landmarks-format-1.safetensors"),
     include_bytes!("../../../tests/models/funnel-format-2.safetensors"),
+    include_bytes!("../../../tests/models/funnel-format-3.safetensors"),
 ];
 
 const FACE: &[u8] =

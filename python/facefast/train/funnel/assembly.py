@@ -27,6 +27,7 @@ def assemble(
         "strides": [stride for _, stride, _ in recipe.proposer.layers],
         "head_layers": len(recipe.proposer.head),
         "bands": [band.model_dump() for band in recipe.bands],
+        "focus": recipe.focus if "focus.gate" in proposer else None,
     }
     labels = {"landmarks": faces.shape, "pitch": faces.pitch, "occlusion": faces.occlusion}
     detector = {
@@ -45,4 +46,6 @@ def assemble(
         "gives": {name: not np.isnan(own).all() for name, own in labels.items()},
         "styles": styles,
     }
-    return Draft(recipe, corpus, detector, arrays, styles, temperature=recipe.temperature)
+    return Draft(
+        recipe, corpus, detector, arrays, styles, temperature=recipe.temperature, log_odds=True
+    )

@@ -16,10 +16,15 @@ from facefast.train.corpus import Corpus
 from facefast.train.faces import FaceTable, rows_by_photo
 from facefast.train.funnel.spoiling import Columns, Doubles
 from facefast.train.rows import Rows
+from facefast.train.shrinking import COPIES, STEP
 
 Points = NDArray[np.complex128]
 
 _SMALLEST_FACE = 8
+# The shorter side of the smallest copy of a photo.
+_NARROWEST = 8
+_LENGTHS = "x", "y", "extent", "left", "top", "right", "bottom"
+_PHOTOS_AT_ONCE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,14 +93,20 @@ def cut(
     spoils: Columns,
     keep: Callable[[NDArray[np.intp], Pixels, Floats], None],
 ) -> None:
-    """Calls `keep` for each photo with its squares' numbers, its pixels, and their rows for the
-    engine. A square is `extent` units wide."""
+    """Calls `keep` for each photo or shrunk copy with its squares' numbers, its pixels, and their
+    rows for the engine. A square is `extent` units wide."""
     columns = {"x": frames.center.real, "y": frames.center.imag, "extent": frames.unit * extent}
     columns |= {"roll": frames.roll, "stretch": frames.stretch, **spoils}
-    rows = np.column_stack([columns[name].astype(np.float32) for name in CROP_FIELDS])
-    order = np.argsort(frames.photo, kind="stable")
+    shrinking = np.minimum(spoils["shrinking"], corpus.sizes.min(axis=1)[frames.photo] / _NARROWEST)
+    copy = (np.log(shrinking) / np.log(STEP)).clip(0, COPIES).astype(np.intp)
+    columns |= {name: columns[name] / STEP**copy for name in _LENGTHS}
+    source = frames.photo * (COPIES + 1) + copy
+    order = np.argsort(source, kind="stable")
+    rows = np.array([columns[name] for name in CROP_FIELDS], np.float32).T[order]
+    runs = rows_by_photo(source[order])
 
-    def of_photo(run: tuple[int, slice]) -> None:
-        keep(order[run[1]], corpus.pixels(run[0]), rows[order[run[1]]])
+    def of_photos(first: int) -> None:
+        for number, run in runs[first : first + _PHOTOS_AT_ONCE]:
+            keep(order[run], corpus.pixels(*divmod(number, COPIES + 1)), rows[run])
 
-    list(corpus.map("cropping", of_photo, rows_by_photo(frames.photo[order])))
+    list(corpus.map("cropping", of_photos, range(0, len(runs), _PHOTOS_AT_ONCE)))

@@ -19,6 +19,7 @@ _NET_SCALES = [2.0] + [0.15] * 4 + [0.4, 0.7] + [0.15] * 10 + [0.3, 1.0]
 # A proposer gives the first six, with the centre in units of its grid.
 _PROPOSER_SCALES = [2.0, 0.5, 0.5, 0.4, 0.4, 0.4]
 _RARE = -4.0
+_FOCUS_CHANNELS = 16
 
 
 def device() -> torch.device:
@@ -86,7 +87,8 @@ class Network(nn.Module):
 
 class DenseNetwork(nn.Module):
     """Padded layers over a whole picture, a gate that scores every place, and a head that looks
-    at the surroundings of the few places that the gate lets through."""
+    at the surroundings of the few places that the gate lets through. The focus says where the
+    picture at twice the size would show faces."""
 
     def __init__(self, proposer: Proposer) -> None:
         super().__init__()
@@ -95,6 +97,8 @@ class DenseNetwork(nn.Module):
         depth, self.window = proposer.layers[-1][2], proposer.head[0][0]
         self.gate = nn.Linear(depth, 1)
         self.head = Network(depth, proposer.head, _PROPOSER_SCALES)
+        self.focus = Layer(depth, self.window, 2, _FOCUS_CHANNELS, padded=True)
+        self.focus_gate = nn.Linear(_FOCUS_CHANNELS, 1)
         nn.init.constant_(self.gate.bias, _RARE)
 
     def forward(self, values: Tensor, inside: Tensor) -> Tensor:
@@ -107,6 +111,11 @@ class DenseNetwork(nn.Module):
             inside = inside[..., ::stride, ::stride]
             values = layer(values) * inside
         return values.permute(0, 2, 3, 1)
+
+    def focused(self, features: Tensor) -> Tensor:
+        """The log-odds of a small face near each block of 2 x 2 places."""
+        blocks = self.focus.forward(features.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        return self.focus_gate.forward(blocks)[..., 0]
 
     def windows(self, features: Tensor, places: Tensor) -> Tensor:
         """The head's input at places that are numbered through all pictures, row by row."""

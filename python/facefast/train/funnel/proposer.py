@@ -28,12 +28,14 @@ from facefast.train.funnel.starting import Origin
 _HARD_PLACES, _NOISE = 3, 0.6
 # What an error costs in the centre, for a face as high as the unit; the log sizes; and roll.
 _SHAPE_COSTS = [1.2, 1.2, 1.2, 1.6, 0.8]
+_FOCUS_COST = 0.12
 _TYPICAL_TILES = 1024
 # A face with this score counts as half missed. Each sight of a face replaces a share of its record.
 _BARELY, _FORGETTING = -1.5, 0.2
 
 
 class _Look(NamedTuple):
+    features: Tensor
     gates: Tensor
     best: Tensor
     """Which two of each face's places the gate likes best."""
@@ -45,7 +47,8 @@ class _Look(NamedTuple):
 
 
 class ProposerCourse(Course):
-    name, sample_bytes, loss_names = "proposer", TILE**2 * 5 // 4, ("gate", "score", "shape")
+    name, sample_bytes = "proposer", TILE**2 * 5 // 4
+    loss_names = "gate", "score", "shape", "focus"
     network: DenseNetwork
     settings: Proposer
 
@@ -86,12 +89,12 @@ class ProposerCourse(Course):
         hard = drawn.masked_fill(~tensor(batch.empty), -torch.inf).topk(_HARD_PLACES * tiles)
         places = torch.cat([around.gather(1, best).flatten(), hard.indices[hard.values.isfinite()]])
         rarity = functional.softplus((hard.values[-1] - scores[places]) / _NOISE)
-        return _Look(gates, best, self.network.windows(features, places), rarity)
+        return _Look(features, gates, best, self.network.windows(features, places), rarity)
 
     def _losses(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
         """The losses, and how far each face is missed, from 0 to 1. One place is enough for a face,
         so each answers for it as far as it scores best."""
-        gates, best, windows, rarity = self._look(batch, self.settings.batch, rng)
+        features, gates, best, windows, rarity = self._look(batch, self.settings.batch, rng)
         places, outputs = tensor(batch.places).gather(1, best), self.network.head(windows)
         shapes = tensor(batch.shapes).take_along_dim(best[..., None], 1)
         own, odds = outputs[: places.numel()].unflatten(0, places.shape), outputs[:, 0] + rarity
@@ -117,20 +120,35 @@ class ProposerCourse(Course):
         shape = (
             errors @ errors.new_tensor(_SHAPE_COSTS) * (shares + 0.15 * weights) * usable
         ).sum() / 1.3
-        losses = torch.stack([0.5 * gate, score, self.settings.shape_weight * shape])
+        near = tensor(batch.focus)
+        focus = functional.binary_cross_entropy_with_logits(
+            self.network.focused(features),
+            near.nan_to_num(),
+            near.isfinite().float(),
+            reduction="sum",
+        )
+        losses = torch.stack(
+            [0.5 * gate, score, self.settings.shape_weight * shape, _FOCUS_COST * focus]
+        )
         found = own[..., 0].detach().masked_fill(~usable, -torch.inf).amax(dim=1)
         return losses / self.settings.batch, (_BARELY - found).sigmoid()
 
-    def _typical(self) -> tuple[Tensor, Tensor]:
-        """Some inputs of the layers, and of the head."""
+    def _typical(self) -> tuple[Tensor, _Look]:
+        """Some inputs, and what the layers make of them."""
         sheets = Sheets(self.corpus, self._chances, _TYPICAL_TILES, self.rng())
         batch = sheets.batch(self.rng().permutation(_TYPICAL_TILES))
-        return inputs(batch.cells), self._look(batch, _TYPICAL_TILES, self.rng()).windows
+        return inputs(batch.cells), self._look(batch, _TYPICAL_TILES, self.rng())
 
     def restore(self, arrays: Arrays) -> None:
-        restore(self.network, arrays, lambda: self.network.head(self._typical()[1]))
+        def run() -> None:
+            look = self._typical()[1]
+            self.network.head(look.windows)
+            self.network.focused(look.features)
+
+        restore(self.network, arrays, run)
 
     @torch.no_grad()
     def quantized(self) -> Arrays:
         self.network.eval()
-        return quantize_dense(self.network, *self._typical())
+        values, look = self._typical()
+        return quantize_dense(self.network, values, look.windows)

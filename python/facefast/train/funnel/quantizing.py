@@ -31,9 +31,14 @@ def quantize_dense(network: DenseNetwork, values: Tensor, windows: Tensor) -> Ar
     layers, steps = _layers(network.layers, values, None)
     arrays = {f"dense.{name}": own for name, own in layers.items()}
     arrays |= {f"head.{name}": own for name, own in _network(network.head, windows, steps).items()}
-    return _arrays(
-        arrays | {"gate": torch.cat([network.gate.weight[0] * steps, network.gate.bias])}
-    )
+    focus, own_steps = _layers([network.focus], nn.Sequential(*network.layers)(values), steps)
+    arrays |= {f"focus.{name}": own for name, own in focus.items()}
+    gates = {"gate": _gate(network.gate, steps), "focus.gate": _gate(network.focus_gate, own_steps)}
+    return _arrays(arrays | gates)
+
+
+def _gate(gate: nn.Linear, steps: Tensor) -> Tensor:
+    return torch.cat([gate.weight[0] * steps, gate.bias])
 
 
 def _arrays(tensors: Tensors) -> Arrays:

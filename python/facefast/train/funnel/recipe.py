@@ -18,6 +18,7 @@ from pydantic import (
 from facefast.train.recipe import DataPath, Recipe, Section, Spread
 
 _Strength = Annotated[float, Field(ge=0, le=2)]
+_Gain = Annotated[float, Field(ge=0, le=10)]
 _Kernel = Annotated[int, Field(ge=1, le=8)]
 _Channels = Annotated[int, Field(ge=16, le=512, multiple_of=16)]
 Layers = Annotated[list[tuple[_Kernel, _Kernel, _Channels]], Field(min_length=1, max_length=16)]
@@ -113,9 +114,11 @@ class Look(Section):
     faint: float = -1e6
     keep_score: Spread = 0
     keep_shape: Spread = 0
-    small_cost: Annotated[float, Field(ge=0, le=10)] = 0
+    small_cost: _Gain = 0
+    small_doubt: _Gain = 0
     threshold: float = -4
     suppression: Suppression = Suppression()
+    company: _Gain = 0
 
 
 class FunnelRecipe(Recipe):
@@ -129,6 +132,7 @@ class FunnelRecipe(Recipe):
     context: Annotated[float, Field(ge=1, le=3)] = 1.5
     nets: list[Net] = Field(min_length=1, max_length=8)
     bands: list[Band] = Field(min_length=1, max_length=8)
+    focus: float | None = None
     suppression: Suppression = Suppression()
     looks: list[Look] = Field(min_length=1, max_length=8)
     temperature: Annotated[float, Field(ge=0.25, le=4)] = 1
@@ -142,6 +146,7 @@ class FunnelRecipe(Recipe):
             "false_weight",
             "temperature",
             "bands",
+            "focus",
             "suppression",
             "looks",
             "variants",

@@ -34,8 +34,8 @@ _TYPICAL_CROPS = 3000
 
 # Nets learn behind a loose proposer that no recipe sets, so that models which differ only in their
 # settings share their checkpoints.
-_BANDS = [Band(gate=-2.5, threshold=-2.2), Band(from_size=25, gate=-3.5, threshold=-3.2)]
-_MIN_SIZE = 13
+_BANDS = [Band(gate=-2.8, threshold=-2.6), Band(from_size=25, gate=-4, threshold=-3.7)]
+_MIN_SIZE = 11.5
 
 
 class RefinerCourse(Course):
@@ -71,7 +71,8 @@ class RefinerCourse(Course):
     def prepare(self, stage: int, phase: int, rng: np.random.Generator) -> None:
         """Finds the guesses that reach the net; or, once it has learned, what it makes of them."""
         own = [self.quantized()] if self.memory else []
-        loose = {"min_size": _MIN_SIZE, "bands": _BANDS, "suppression": Suppression()}
+        loose = {"min_size": _MIN_SIZE, "bands": _BANDS, "focus": None}
+        loose |= {"suppression": Suppression()}
         loose |= {"nets": [self.settings], "looks": [Look(net=0, threshold=-9)] * len(own)}
         proposer = self.proposer(self.settings.stages[stage].behind)
         funnel = assemble(self.recipe.model_copy(update=loose), self.corpus, proposer, own).model()

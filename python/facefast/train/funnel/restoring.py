@@ -26,6 +26,9 @@ def restore(network: Network | DenseNetwork, arrays: Arrays, run: Callable[[], o
         _linear(network.gate, take("gate")[:, None])
         layers = _layers(network.layers, take, "dense.", True)
         layers += _network(network.head, take, "head.", False)
+        if "focus.gate" in arrays:
+            _linear(network.focus_gate, take("focus.gate")[:, None])
+            layers += _layers([network.focus], take, "focus.", False)
     else:
         layers = _network(network, take, "", True)
     hooks = [layer.norm.register_forward_pre_hook(_expect) for layer in layers]

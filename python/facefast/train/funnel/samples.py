@@ -30,6 +30,8 @@ _TRUE_SHARE, _FALSE_SHARE = 0.35, 0.5
 # A false guess in a photo without faces cannot be a face that nobody labelled, so a hard one counts
 # for up to this much more.
 _SURELY_FALSE = 5
+# The share of faces, and of false guesses, that are cut from a copy in which they are tiny.
+_TINY_SHARE = 0.25
 
 # At a jitter of 1, the standard deviations of a crop's shift in face heights, of the log of its
 # size, and of its roll in radians.
@@ -77,7 +79,9 @@ def draw_samples(
     )
     bare = np.append(~(faces.occlusion > 0), rng.random(len(drawn)) < 0.7)
     place, share = frames.inward(center) / recipe.context, height / frames.unit / recipe.context
-    spoils = spoil(Subjects(center, height, place, share, bare), net.side, net.smeared, rng)
+    spoils = spoil(
+        Subjects(center, height, place, share, bare), net.side, _TINY_SHARE, net.smeared, rng
+    )
     inputs = np.empty((count, net.inputs), np.uint8)
 
     def keep(numbers: NDArray[np.intp], pixels: Pixels, rows: Floats) -> None:

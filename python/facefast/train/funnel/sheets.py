@@ -27,11 +27,13 @@ from facefast.train.funnel.spoiling import Doubles, Subjects, hardship, spoil
 # pixels, the first in the middle of the first cell.
 TILE, _ACROSS, _STEP = 60, 4, 2 * CELL
 _GRID = _ACROSS * TILE // _STEP
-_FACE_SHARE = 0.58
+_FACE_SHARE, _TINY_SHARE, _SMEARED_SHARE = 0.6, 0.2, 0.06
 
 # The heights in pixels, and the largest roll in radians, of the faces to find. Within the wider
 # range, other faces count neither way.
-_WANTED, _TOLERATED, _MAX_ROLL = (9, 42), (4.5, 58), 1.1
+_WANTED, _TOLERATED, _MAX_ROLL = (9, 42), (6.5, 58), 1.1
+# The focus marks the faces of these heights, and so many steps around them.
+_FOCUSED, _MARGIN = (4, 20), 1.4 + 1.4j
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,8 @@ class Batch:
     """For each cell, whether it lies in its photo."""
     empty: NDArray[np.bool_]
     """For each place, numbered through all sheets, whether it is far from any face."""
+    focus: Floats
+    """For each block of 2 x 2 places, 1 if a small face is near, 0 if none is, and else NaN."""
     places: NDArray[np.intp]
     """For each face, the four places around its centre."""
     shapes: Floats
@@ -59,7 +63,7 @@ class Sheets:
     ) -> None:
         self._labels = _Labels(corpus)
         self._frames, subjects = _place_tiles(corpus, chances, count, rng)
-        spoils = spoil(subjects, TILE, 0.03, rng)
+        spoils = spoil(subjects, TILE, _TINY_SHARE, _SMEARED_SHARE, rng)
         self._low = as_points(np.column_stack([spoils["left"], spoils["top"]]).clip(0))
         ends = np.column_stack([spoils["right"], spoils["bottom"]])
         self._high = as_points(np.minimum(ends, corpus.sizes[self._frames.photo]))
@@ -73,9 +77,7 @@ class Sheets:
 
     def batch(self, rows: NDArray[np.intp]) -> Batch:
         frames, low, high = self._frames[rows], self._low[rows], self._high[rows]
-        along = np.arange(CELL / 2, TILE, CELL) - TILE / 2
-        centers = frames.outward((along + 1j * along[:, None])[..., None])
-        inside = _joined(_between(centers, low, high).transpose(2, 0, 1))
+        inside = _joined(_inside(frames, low, high))
         pairs = zip(_joined(self._gray[rows]), _joined(self._colors[rows]), strict=True)
 
         tile, labels = self._labels.of(frames.photo)
@@ -85,7 +87,9 @@ class Sheets:
         wanted = labels["face"] & (_WANTED[0] <= height) & (height <= _WANTED[1])
         wanted &= _between(center, (0.3 + 0.3j) * height - half, half - (0.3 + 0.3j) * height)
         wanted &= abs(seen[:, 2]) <= _MAX_ROLL
-        wanted &= _between(labels["center"], low[tile], high[tile])
+        small = labels["face"] & (_FOCUSED[0] <= height) & (height <= _FOCUSED[1])
+        shown = _between(labels["center"], low[tile], high[tile]) & _between(center, -half, half)
+        wanted, small = wanted & shown, small & shown
 
         # From here on, points are in steps of a sheet's grid.
         sheet, slot = np.divmod(tile, _ACROSS**2)
@@ -100,6 +104,11 @@ class Sheets:
         spans = [_clipped(center + side * reach - middle, -rim, rim) + middle for side in (-1, 1)]
         on_grid = inside[:, ::2, ::2]
         empty = on_grid & ~_painted(len(inside), sheet[near], *(span[near] for span in spans))
+        marked = _painted(
+            len(inside), sheet[small], center[small] - _MARGIN, center[small] + _MARGIN
+        )
+        blocks = [_in_block(own) for own in (marked, on_grid & ~empty, on_grid)]
+        focus = np.select(blocks, [1, np.nan, 0], np.nan).astype(np.float32)
 
         center, sheet = center[wanted, None], sheet[wanted, None]
         corners = np.floor(center.real) + 1j * np.floor(center.imag) + [0, 1, 1j, 1 + 1j]
@@ -113,7 +122,7 @@ class Sheets:
         weights = np.bincount(tile[wanted])[tile[wanted]].astype(np.float32) ** -0.8
         sheets = np.stack([cells(*pair) for pair in pairs])
         of_faces = (own[kept] for own in (places, shapes, labels["row"][wanted], weights))
-        return Batch(sheets, inside, empty.ravel(), *of_faces)
+        return Batch(sheets, inside, empty.ravel(), focus, *of_faces)
 
 
 class _Labels:
@@ -156,17 +165,15 @@ def _place_tiles(
     sizes = corpus.sizes[photo]
 
     # The subject's height in the tile and in the photo. A small face is hardly enlarged.
-    pixels = 2 ** np.where(
-        rng.random(count) < 0.7, rng.uniform(3.25, 4.5, count), rng.uniform(4.5, 5.3, count)
-    )
+    pixels = 2 ** np.interp(rng.random(count), [0, 0.1, 0.74, 1], [2.2, 3.15, 4.5, 5.3])
     true = upright_sizes(faces)[:, 1]
     # Nor is a photo often shrunk to far less than a tile.
-    filling = true / sizes[: len(faces)].min(axis=1) * rng.uniform(15, 60, len(faces))
+    filling = true / sizes[: len(faces)].min(axis=1) * rng.uniform(15, TILE, len(faces))
     pixels[: len(faces)] = np.maximum(
         pixels[: len(faces)], np.minimum(filling, rng.uniform(24, 40, len(faces)))
     )
     pixels[: len(faces)] = np.minimum(
-        pixels[: len(faces)], true * rng.uniform(0.9, 1.25, len(faces))
+        pixels[: len(faces)], true * rng.uniform(0.9, 1.45, len(faces))
     )
     widest = np.log2(sizes[len(faces) :].min(axis=1) / 40).clip(0, 3)
     units = 2 ** rng.uniform(np.where(rng.random(others) < 0.15, -1.5, -0.1), widest)
@@ -182,7 +189,7 @@ def _place_tiles(
 
     # A tile moves toward the inside of its photo as far as its subject allows.
     unit = height / pixels
-    room = (TILE / 2 - 0.45 * pixels) * unit * (1 + 1j)
+    room: Points = (TILE / 2 - 0.45 * pixels) * unit * np.complex128(1 + 1j)
     shift = room.real * as_points(rng.uniform(-0.9, 0.9, (count, 2)))
     margin = as_points(
         np.minimum(TILE * 0.43 * unit[:, None], sizes * rng.uniform(0.4, 0.5, (count, 2)))
@@ -193,6 +200,23 @@ def _place_tiles(
     frames = Frames(photo, center + shift, unit, roll, stretches(rng.random(count) < 0.5, rng))
     bare = np.append(~(faces.occlusion > 0), rng.random(others) < 0.7)
     return frames, Subjects(center, height, frames.inward(center) / TILE, pixels / TILE, bare)
+
+
+def _inside(frames: Frames, low: Points, high: Points) -> NDArray[np.bool_]:
+    """By tile, row and column, whether a cell's centre lies between two corners in its photo."""
+    along = np.arange(CELL / 2, TILE, CELL)[:, None] - TILE / 2 + 0j
+    across, down = frames.outward(along).T, (frames.outward(1j * along) - frames.center).T
+    inside = np.ones((len(frames), len(along), len(along)), np.bool_)
+    for part in (np.real, np.imag):
+        column, row = part(across)[:, None], part(down)[..., None]
+        inside &= column >= part(low)[:, None, None] - row
+        inside &= column <= part(high)[:, None, None] - row
+    return inside
+
+
+def _in_block(places: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Whether any of each 2 x 2 places is true."""
+    return np.asarray(places.reshape(-1, _GRID // 2, 2, _GRID // 2, 2).any(axis=(2, 4)))
 
 
 def _joined(squares: NDArray[Any]) -> NDArray[Any]:

@@ -35,15 +35,18 @@ def hardship(pixels: Doubles) -> Doubles:
     return np.asarray(((pixels - 10) / 10).clip(0.15, 1))
 
 
-def spoil(subjects: Subjects, side: int, smeared: float, rng: np.random.Generator) -> Columns:
-    """The engine's `CROP_FIELDS` that do not place the crop. The share `smeared` lose nearly all
-    detail, as faces far out of focus do."""
+def spoil(
+    subjects: Subjects, side: int, tiny: float, smeared: float, rng: np.random.Generator
+) -> Columns:
+    """The engine's `CROP_FIELDS` that do not place the crop, and the most `shrinking` of its photo.
+    The share `tiny` are shrunk to a few pixels. The share `smeared` lose nearly all detail, as
+    faces far out of focus do."""
     # A face that is small or covered already would be left with nothing to learn from.
     sturdy = np.where(subjects.bare & (subjects.height >= 24), 1, 0.15)
     spoiled = rng.random(len(sturdy)) < sturdy * hardship(subjects.share * side)
     return {
         **_borders(subjects, spoiled, rng),
-        **_blur(subjects, side, smeared, rng),
+        **_blur(subjects, side, tiny, smeared, rng),
         **_light(subjects, spoiled, rng),
         **_covers(subjects, spoiled, rng),
         "seed": rng.integers(1 << 24, size=len(subjects.height)).astype(np.float64),
@@ -64,17 +67,21 @@ def _borders(subjects: Subjects, spoiled: NDArray[np.bool_], rng: np.random.Gene
     return dict(zip(("left", "top", "right", "bottom"), bounds.T, strict=True))
 
 
-def _blur(subjects: Subjects, side: int, smeared: float, rng: np.random.Generator) -> Columns:
-    """Only a face with detail to lose is made coarser, to no less than about 9 px."""
-    n, pixels = len(subjects.height), subjects.share * side
-    detailed = (subjects.height > 24) & subjects.bare
-    # A crop is read from the halving that leaves the face this high, or up to twice as high.
-    coarse = (pixels / rng.uniform(8.5, 15, n)).clip(1)
-    coarseness = np.where(detailed & (rng.random(n) < 0.009 * pixels), coarse, 1)
+def _blur(
+    subjects: Subjects, side: int, tiny: float, smeared: float, rng: np.random.Generator
+) -> Columns:
+    """Only a face with detail to lose is blurred much."""
+    n, pixels, kind = len(subjects.height), subjects.share * side, rng.random(len(subjects.height))
+    least = np.select(
+        [kind < tiny, kind < (1 + tiny) / 2],
+        [rng.uniform(7.5, 14, n) + np.where(subjects.bare, 0, 2.5), np.maximum(0.85 * pixels, 9)],
+        subjects.height,
+    )
+    detailed = (subjects.height > 24) & subjects.bare & (kind >= tiny)
     blur = np.where(detailed & (rng.random(n) < 0.1), rng.uniform(0.3, 3, n), 0)
     blur = np.where(detailed & (rng.random(n) < smeared), 2 ** rng.uniform(0.5, 3.5, n), blur)
     slight = np.where(rng.random(n) < 0.4, rng.uniform(-0.25, 0.25, n), 0)
-    return {"coarseness": coarseness, "blur": blur * (pixels / 32) ** 2 + slight}
+    return {"shrinking": subjects.height / least, "blur": blur * (pixels / 32) ** 2 + slight}
 
 
 def _light(subjects: Subjects, spoiled: NDArray[np.bool_], rng: np.random.Generator) -> Columns:

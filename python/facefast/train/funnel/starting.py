@@ -104,7 +104,7 @@ class Start:
             {
                 name: own
                 for name, own in self.arrays.items()
-                if name.startswith(("dense.", "gate", "head."))
+                if name.startswith(("dense.", "gate", "head.", "focus."))
             }
         ]
         parts += [_part(self.arrays, f"net{i}.") for i in range(len(recipe.nets))]

@@ -24,57 +24,61 @@ const FLOORS: (f32, f32) = (1.5, 0.03);
 /// The pixel of a cell whose colour stands for all of it, across and down.
 pub const COLOR_PLACE: f64 = 1.0;
 
-/// Writes `rows` of the cells of `gray`, one into each slice of `out`. `colors` fills in the colour
-/// of each cell of a row, in the low three bytes.
+/// Writes some rows and columns of the cells of `gray`, a row into each slice of `out`. `colors`
+/// fills in the colour of each of those cells of a row, in the low three bytes.
 pub fn compute<'a>(
     isa: Isa,
     gray: &Planes,
-    rows: Range<usize>,
+    part: [Range<usize>; 2],
     colors: impl FnMut(usize, &mut [u32]),
     out: impl Iterator<Item = &'a mut [u8]>,
 ) {
-    dispatch!(isa, _simd => write(gray, rows, colors, out));
+    dispatch!(isa, _simd => write(gray, part, colors, out));
 }
 
 #[inline(always)]
 fn write<'a>(
     gray: &Planes,
-    rows: Range<usize>,
+    [rows, columns]: [Range<usize>; 2],
     mut colors: impl FnMut(usize, &mut [u32]),
     out: impl Iterator<Item = &'a mut [u8]>,
 ) {
-    let (width, height) = (gray.width() / CELL, gray.height() / CELL);
-    let words = |y: usize| &gray.row(y, 0).as_chunks::<CELL>().0[..width];
-    // The sums and the sums of squares of the last rows of cells. The edge repeats.
-    let mut own = vec![[vec![0_i32; width], vec![0_i32; width]]; SPAN];
-    let mut columns = [vec![0_i32; width + 2 * REACH], vec![0_i32; width + 2 * REACH]];
-    let [mut gains, mut offsets] = [vec![0_i32; width], vec![0_i32; width]];
-    let mut planes = [(); CELL + 1].map(|()| vec![0_u32; width]);
+    let (width, height) = (columns.len(), gray.height() / CELL);
+    let words = |y: usize| gray.row(y, 0).as_chunks::<CELL>().0;
+    // The columns with their surroundings, as far as the picture has them. Its edge repeats.
+    let seen = columns.start.saturating_sub(REACH)..(columns.end + REACH).min(gray.width() / CELL);
+    let (lacking, wide) = (seen.start + REACH - columns.start, width + 2 * REACH);
+    let (mut numbers, mut planes) =
+        (vec![0_i32; (2 * SPAN + 4) * wide], vec![0_u32; (CELL + 1) * width]);
+    // The sums and the sums of squares of the last rows of cells, and those of all these rows.
+    let (own, rest) = numbers.split_at_mut(2 * SPAN * wide);
+    let (totals, rest) = rest.split_at_mut(2 * wide);
+    let (gains, offsets) = rest.split_at_mut(wide);
     let mut measured = rows.start;
     for (y, out) in rows.zip(out) {
         while measured < y + SPAN {
             let top = CELL * measured.saturating_sub(REACH).min(height - 1);
-            let [sums, squares] = &mut own[measured % SPAN];
-            measure([words(top), words(top + 1), words(top + 2), words(top + 3)], sums, squares);
+            let (sums, squares) = own[measured % SPAN * 2 * wide..][..2 * wide].split_at_mut(wide);
+            let rows = std::array::from_fn(|i| &words(top + i)[seen.clone()]);
+            measure(rows, &mut sums[lacking..], &mut squares[lacking..]);
             measured += 1;
         }
-        for (moment, column) in columns.iter_mut().enumerate() {
-            let inner = &mut column[REACH..REACH + width];
-            inner.fill(0);
-            for row in &own {
-                inner.iter_mut().zip(&row[moment]).for_each(|(total, value)| *total += value);
-            }
-            let (first, last) = (inner[0], inner[width - 1]);
-            column[..REACH].fill(first);
-            column[REACH + width..].fill(last);
+        totals.fill(0);
+        for row in own.chunks_exact(2 * wide) {
+            totals.iter_mut().zip(row).for_each(|(total, value)| *total += value);
         }
-        let [levels @ .., extras] = &mut planes;
+        for moment in totals.chunks_exact_mut(wide) {
+            let (first, last) = (moment[lacking], moment[lacking + seen.len() - 1]);
+            moment[..lacking].fill(first);
+            moment[lacking + seen.len()..].fill(last);
+        }
+        let (levels, extras) = planes.split_at_mut(CELL * width);
         colors(y, extras);
-        describe(&columns, &mut gains, &mut offsets, extras);
-        for (i, levels) in levels.iter_mut().enumerate() {
-            standardize(words(CELL * y + i), &gains, &offsets, levels);
+        describe(totals, gains, offsets, extras);
+        for (i, levels) in levels.chunks_exact_mut(width).enumerate() {
+            standardize(&words(CELL * y + i)[columns.clone()], gains, offsets, levels);
         }
-        let [a, b, c, d, e] = planes.each_ref().map(|plane| &plane[..width]);
+        let [a, b, c, d, e] = std::array::from_fn(|i| &planes[i * width..][..width]);
         for (x, cell) in out.as_chunks_mut::<DEPTH>().0[..width].iter_mut().enumerate() {
             for (bytes, word) in
                 cell.as_chunks_mut().0.iter_mut().zip([a[x], b[x], c[x], d[x], e[x]])
@@ -101,10 +105,10 @@ fn measure(rows: [&[[u8; CELL]]; CELL], sums: &mut [i32], squares: &mut [i32]) {
 
 /// Finds each cell's gain and offset in 1024ths, and turns its colour into its last four values.
 #[inline(always)]
-fn describe(columns: &[Vec<i32>; 2], gains: &mut [i32], offsets: &mut [i32], colors: &mut [u32]) {
+fn describe(totals: &[i32], gains: &mut [i32], offsets: &mut [i32], colors: &mut [u32]) {
     const SHARE: f32 = 1.0 / (SPAN * CELL).pow(2) as f32;
-    let width = colors.len();
-    let [sums, squares] = [0, 1].map(|i| &columns[i][..width + 2 * REACH]);
+    let wide = colors.len() + 2 * REACH;
+    let [sums, squares] = [0, 1].map(|i| &totals[i * wide..][..wide]);
     for (x, ((gain, offset), color)) in gains.iter_mut().zip(offsets).zip(colors).enumerate() {
         let mean = sums[x..x + SPAN].iter().sum::<i32>() as f32 * SHARE;
         let variance = squares[x..x + SPAN].iter().sum::<i32>() as f32 * SHARE - mean * mean;

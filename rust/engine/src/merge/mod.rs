@@ -1,10 +1,12 @@
 //! From many overlapping windows to one detection a face (Yang et al., section 4.2).
 
+mod company;
 mod greedy;
 mod neighbors;
 mod rerank;
 mod suppress;
 
+pub use company::company;
 pub use greedy::distinct;
 pub use rerank::Reranking;
 pub use suppress::Suppression;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Conv;
+use super::{Area, Conv};
 use crate::exec::Exec;
 use crate::image::Planes;
 
@@ -16,14 +16,15 @@ pub struct Map {
 }
 
 impl Map {
-    /// A map of each size, with `outside` all around it. `write` is given a map's index, some of
-    /// its rows, and the memory of each. A thread's share is cut into so many `pieces`.
+    /// A map of each size, with `outside` all around an `area` of it. `write` is given a map's
+    /// index, some rows and columns, and their memory by row. A thread's share is cut into so many
+    /// `pieces`.
     pub fn filled(
-        sizes: &[(usize, usize)],
+        (sizes, area): (&[(usize, usize)], Area),
         (depth, border, outside): (usize, usize, u8),
         exec: Exec,
         pieces: usize,
-        write: impl Fn(usize, Range<usize>, &mut dyn Iterator<Item = &mut [u8]>) + Sync,
+        write: impl Fn(usize, [Range<usize>; 2], &mut dyn Iterator<Item = &mut [u8]>) + Sync,
     ) -> Vec<Self> {
         let new = |&(width, height): &(usize, usize)| {
             Planes::new((width + 2 * border) * depth, height + 2 * border, 1)
@@ -34,35 +35,50 @@ impl Map {
             let mut inner = Vec::with_capacity(rows.len());
             for (y, row) in rows.clone().zip(band.rows_mut()) {
                 if (border..border + height).contains(&y) {
-                    let (left, rest) = row.split_at_mut(border * depth);
-                    let (own, right) = rest.split_at_mut(width * depth);
-                    left.fill(outside);
-                    right.fill(outside);
-                    inner.push(own);
+                    inner.push(row);
                 } else {
                     row.fill(outside);
                 }
             }
-            let first = rows.start.saturating_sub(border);
-            write(i, first..first + inner.len(), &mut inner.into_iter());
+            let (first, at) = (rows.start.saturating_sub(border), |x: usize| (border + x) * depth);
+            for (rows, runs) in area.strips(first..first + inner.len(), width) {
+                let (strip, mut done) = (&mut inner[rows.start - first..rows.end - first], 0);
+                for columns in runs {
+                    let own = at(columns.start)..at(columns.end);
+                    strip.iter_mut().for_each(|row| row[done..own.start].fill(outside));
+                    let mut out = strip.iter_mut().map(|row| &mut row[own.clone()]);
+                    write(i, [rows.clone(), columns], &mut out);
+                    done = own.end;
+                }
+                strip.iter_mut().for_each(|row| row[done..].fill(outside));
+            }
         });
         let map = |(values, &(width, height))| Self { values, width, height, depth, border };
         all.into_iter().zip(sizes).map(map).collect()
     }
 
-    /// What a layer makes of maps whose border is half its kernel.
-    pub fn through(maps: &[Self], layer: &Conv, border: usize, exec: Exec) -> Vec<Self> {
-        let stride = layer.stride();
+    /// What a layer makes of maps whose border is half its kernel, in an `area` of its output.
+    pub fn through(
+        maps: &[Self],
+        layer: &Conv,
+        area: Area,
+        border: usize,
+        exec: Exec,
+    ) -> Vec<Self> {
+        let (stride, step) = (layer.stride(), layer.stride() * layer.depth());
         let sizes: Vec<_> = maps
             .iter()
             .map(|map| (map.width.div_ceil(stride), map.height.div_ceil(stride)))
             .collect();
-        Self::filled(&sizes, (layer.channels(), border, 0), exec, 8, |i, rows, out| {
-            let from = &maps[i];
-            let plan =
-                layer.plan(from.values.stride(), (0..sizes[i].0).map(|x| x * stride * from.depth));
+        let plan = |(map, &(width, _)): (&Self, &(usize, usize))| {
+            layer.plan(map.values.stride(), (0..width).map(|x| x * step))
+        };
+        let (plans, values): (Vec<_>, _) =
+            (maps.iter().zip(&sizes).map(plan).collect(), (layer.channels(), border, 0));
+        Self::filled((&sizes, area), values, exec, 8, |i, [rows, columns], out| {
             for (y, out) in rows.zip(out) {
-                layer.run(exec.isa, &plan, from.values.from_row(y * stride), out);
+                let input = &maps[i].values.from_row(y * stride)[columns.start * step..];
+                layer.run(exec.isa, &plans[i], input, out);
             }
         })
     }

@@ -3,9 +3,11 @@
 //! One kernel, [`Conv`], serves both kinds: a [`Net`] turns each small square into a few numbers,
 //! and a [`Map`] holds a padded layer's values over a whole picture.
 
+mod area;
 mod conv;
 mod map;
 
+pub use area::Area;
 pub use conv::{Conv, Plan, Weights};
 pub use map::Map;
 

@@ -7,7 +7,7 @@ use super::guess::{Guess, OUTPUTS};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::image::{Image, Mipmap, Patch};
-use crate::merge::Suppression;
+use crate::merge::{Suppression, company};
 use crate::model::ModelFile;
 use crate::net::{Net, load_layers};
 use crate::profile::stage;
@@ -18,6 +18,12 @@ pub const BATCH: usize = 6;
 /// Under this height, what looks like a face is more often chance: there are far more such places,
 /// and each has little detail.
 const SMALL: f32 = 40.0;
+/// The score that a face with no detail at all would get.
+const UNSURE: f32 = -1.0;
+/// The most that company alone can make of a guess.
+const LIKELY: f32 = 2.0;
+/// The company that a lone guess is taken to have.
+const ALONE: f32 = 0.05;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -42,8 +48,12 @@ pub struct Look {
     keep_shape: f32,
     /// Afterwards, a guess under `SMALL` pixels loses this much for each halving of its height.
     small_cost: f32,
+    /// It is also drawn toward `UNSURE`, with this pull for each halving.
+    small_doubt: f32,
     threshold: f32,
     suppression: Suppression,
+    /// Last, a guess is drawn up toward `LIKELY`, with this pull for each doubling of its [`company`].
+    company: f32,
 }
 
 pub struct Refiner {
@@ -65,7 +75,13 @@ impl Refiner {
         for look in &looks {
             look.suppression.check()?;
             ensure!((0.5..=2.0).contains(&look.zoom), Model, "a look's zoom must be 0.5 to 2");
-            ensure!((0.0..=10.0).contains(&look.small_cost), Model, "small_cost must be 0 to 10");
+            ensure!(
+                [look.small_cost, look.small_doubt, look.company]
+                    .iter()
+                    .all(|own| (0.0..=10.0).contains(own)),
+                Model,
+                "small_cost, small_doubt and company must be 0 to 10"
+            );
             let shares =
                 [look.keep_score, look.keep_shape].iter().all(|share| (0.0..=1.0).contains(share));
             ensure!(
@@ -93,10 +109,20 @@ impl Refiner {
         for look in &self.looks {
             self.look(look, picture, &mut guesses, exec);
             for guess in guesses.iter_mut().filter(|guess| guess.size[1] < SMALL) {
-                guess.score -= look.small_cost * (SMALL / guess.size[1].max(1.0)).log2();
+                let halvings = (SMALL / guess.size[1].max(1.0)).log2();
+                guess.score -= look.small_cost * halvings;
+                guess.score = drawn(guess.score, UNSURE, look.small_doubt * halvings);
             }
             guesses.retain(|guess| guess.score >= look.threshold);
             guesses = stage("merge", || look.suppression.apply(&guesses));
+            if look.company > 0.0 {
+                let others = stage("merge", || company(&guesses));
+                for (guess, others) in guesses.iter_mut().zip(others) {
+                    let pull = look.company * (1.0 + others / ALONE).log2();
+                    guess.score = guess.score.max(drawn(guess.score, LIKELY, pull));
+                }
+                guesses.sort_by(|a, b| b.score.total_cmp(&a.score));
+            }
         }
         guesses
     }
@@ -154,4 +180,9 @@ impl Refiner {
             }
         });
     }
+}
+
+/// A pull of 1 takes a score half of the way to its goal, and a pull of 2 two thirds.
+fn drawn(score: f32, goal: f32, pull: f32) -> f32 {
+    score + (goal - score) * pull / (1.0 + pull)
 }

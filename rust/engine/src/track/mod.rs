@@ -109,8 +109,9 @@ impl Tracker {
         self.follow(frame, &mut seen)?;
         if !searched {
             // A net sees somewhat past its sizes. A scan of windows does not, so its octaves overlap.
-            let octave = if frame.has_nets() { 1.99 } else { 2.2 };
-            let sweep = self.sweep.get_or_insert_with(|| Sweep::new(frame.whole(), every, octave));
+            // A net finds tiny faces less surely, so more of them get a chance in its second octave.
+            let octaves = if frame.has_nets() { (1.99, 1.6) } else { (2.2, 2.0) };
+            let sweep = self.sweep.get_or_insert_with(|| Sweep::new(frame.whole(), every, octaves));
             if let Some(part) = sweep.advance() {
                 seen.add(frame.faces_in(&part, &seen.clear())?, &self.tracks);
             }

@@ -36,26 +36,26 @@ pub struct Sweep {
 
 impl Sweep {
     /// Searches all of `whole` in so many `frames`, over and over. The largest face of an octave is
-    /// `octave` times its smallest.
+    /// `octave` times its smallest, and the second octave starts at `second` times the first.
     ///
     /// An octave costs a quarter of the one below it. So the first is cut into many tiles and the
     /// second into a few. The rest is one part, which a long sweep searches twice.
-    pub fn new(whole: Part, frames: Option<NonZeroUsize>, octave: f32) -> Self {
+    pub fn new(whole: Part, frames: Option<NonZeroUsize>, (octave, second): (f32, f32)) -> Self {
         let Part { region, sizes: SizeRange { min, max } } = whole;
         let usual = ((region.area() / (min * min) / PLACES) as usize).clamp(SHORT, LONG);
         let frames = frames.map_or(usual, NonZeroUsize::get);
         if frames < 3 {
             return Self { large: Some(whole), period: frames, tiles: Vec::new(), frames, next: 0 };
         }
-        let large =
-            (4.0 * min <= max).then_some(Part { region, sizes: SizeRange { min: 4.0 * min, max } });
+        let rest = SizeRange { min: 2.0 * second * min, max };
+        let large = (rest.min <= max).then_some(Part { region, sizes: rest });
         let rounds = if frames > LONG / 2 { 2 } else { 1 };
         let (period, free) = (frames.div_ceil(rounds), frames - rounds);
         let tiled = |min: f32, most: usize| {
             let sizes = SizeRange { min, max: max.min(octave * min) };
             if min <= max { tiles(&region, sizes, most) } else { Vec::new() }
         };
-        let mut parts = tiled(2.0 * min, free.div_ceil(SECOND_OCTAVE));
+        let mut parts = tiled(second * min, free.div_ceil(SECOND_OCTAVE));
         parts.extend(tiled(min, free - parts.len()));
         let number = |i: usize| (i as u128 * free as u128 / parts.len() as u128) as usize;
         let tiles = parts.iter().enumerate().map(|(i, &part)| (number(i), part)).collect();

@@ -38,8 +38,6 @@ row! {
         stretch,
         /// Where the picture seems to end.
         left, top, right, bottom,
-        /// As a patch's `blur`.
-        coarseness,
         /// A variance in square pixels; a negative one sharpens.
         blur,
         /// As in [`Tone`].
@@ -71,7 +69,7 @@ pub fn crops(
         let map = Affine::turned([own.x, own.y], own.extent, own.roll, own.stretch)
             .square(1.0, spec.side);
         let bounds = [own.left, own.top, own.right, own.bottom].into();
-        crop.read(exec.isa, picture, Patch { blur: own.coarseness, bounds, ..Patch::sharp(map) });
+        crop.read(exec.isa, picture, Patch { bounds, ..Patch::sharp(map) });
         if own.cover_width > 0.0 {
             read_anywhere(exec.isa, picture, map.step(), &mut piece, &mut rng);
             cover(&mut crop, &piece, &own, &mut rng);
@@ -158,10 +156,8 @@ fn expose(crop: &mut Crop, own: &Sample, rng: &mut Rng) {
     }
     let mut planes = [0, 8, 16]
         .map(|shift| crop.colors.iter().map(|color| (color >> shift) as u8).collect::<Vec<_>>());
-    // Colours are read from the sharp picture, and must lose the detail that the grey has lost.
-    let blur = own.blur.max(0.0) + (own.coarseness.powi(2) - 1.0) / 3.0;
     for plane in &mut planes {
-        soften(plane, crop.side / 2, blur / 4.0);
+        soften(plane, crop.side / 2, own.blur.max(0.0) / 4.0);
     }
     tone.apply(&mut planes.each_mut().map(Vec::as_mut_slice), &light(own, crop.side / 2), rng);
     let [reds, greens, blues] = planes;

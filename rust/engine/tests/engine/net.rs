@@ -1,7 +1,7 @@
 use facefast_engine::exec::Exec;
 use facefast_engine::features::cells::{self, CELL, DEPTH};
 use facefast_engine::image::{Image, Layout};
-use facefast_engine::net::{Conv, Map, Weights};
+use facefast_engine::net::{Area, Conv, Map, Weights};
 use facefast_engine::simd::Isa;
 use fastrand::Rng;
 
@@ -88,12 +88,18 @@ fn a_map_is_padded_with_its_outside_value() {
             })
         };
         for exec in every_exec() {
-            let maps = Map::filled(&sizes, (depth, border, 64), exec, 4, |i, rows, out| {
-                for (y, row) in rows.zip(out) {
-                    row.iter_mut().enumerate().for_each(|(at, own)| *own = value(i, y, at));
-                }
-            });
-            for (i, map) in Map::through(&maps, &conv, 2, exec).iter().enumerate() {
+            let maps = Map::filled(
+                (&sizes, Area::WHOLE),
+                (depth, border, 64),
+                exec,
+                4,
+                |i, [rows, _], out| {
+                    for (y, row) in rows.zip(out) {
+                        row.iter_mut().enumerate().for_each(|(at, own)| *own = value(i, y, at));
+                    }
+                },
+            );
+            for (i, map) in Map::through(&maps, &conv, Area::WHOLE, 2, exec).iter().enumerate() {
                 assert_eq!(
                     (map.width, map.height),
                     (sizes[i].0.div_ceil(stride), sizes[i].1.div_ceil(stride))
@@ -107,6 +113,35 @@ fn a_map_is_padded_with_its_outside_value() {
                     );
                 }
             }
+        }
+    }
+}
+
+#[test]
+fn a_layer_in_an_area_is_the_same_there_and_zero_elsewhere() {
+    let (mut rng, depth, size) = (Rng::with_seed(4), 16, (203, 141));
+    let conv = Conv::new(&weights(3, depth, 32, &mut rng), depth, 2).unwrap();
+    // The last row of blocks is too high up, and the last run too long, for the map.
+    let runs = [vec![0..1, 3..5], vec![], vec![2..3, 4..6], vec![2..3, 4..6], vec![1..2, 9..20]];
+    let area = Area::new(&runs, 16).after(2);
+    for exec in every_exec() {
+        let maps =
+            Map::filled((&[size], Area::WHOLE), (depth, 1, 64), exec, 4, |_, [rows, _], out| {
+                for (y, row) in rows.zip(out) {
+                    row.iter_mut()
+                        .enumerate()
+                        .for_each(|(at, own)| *own = ((at * 7 + y * 13) % 128) as u8);
+                }
+            });
+        let [whole, part] =
+            [Area::WHOLE, area].map(|own| Map::through(&maps, &conv, own, 1, exec).remove(0));
+        assert!(whole.row(5).iter().any(|&value| value > 0));
+        for y in 0..whole.height {
+            let inside =
+                |at: usize| runs[(y / 8).min(4)].iter().any(|run| run.contains(&(at / 32 / 8)));
+            let expected =
+                whole.row(y).iter().enumerate().map(|(at, own)| own * u8::from(inside(at)));
+            assert!(part.row(y).iter().copied().eq(expected), "row {y}");
         }
     }
 }
@@ -139,12 +174,23 @@ fn cells_are_standardised_by_their_surroundings() {
             .chain([7.0 * mean.sqrt(), 10.0 * spread.sqrt()])
             .map(|own| own.clamp(0.0, 127.0))
     };
-    for (isa, rows) in Isa::available().flat_map(|isa| [(isa, 0..height), (isa, 4..7)]) {
-        let mut out = vec![0; rows.len() * width * DEPTH];
+    let parts =
+        [[0..height, 0..width], [4..7, 0..width], [0..2, 1..4], [3..9, 5..12], [8..9, 12..13]];
+    for (isa, [rows, columns]) in
+        Isa::available().flat_map(|isa| parts.clone().map(|part| (isa, part)))
+    {
+        let mut out = vec![0; rows.len() * columns.len() * DEPTH];
         let colors = |_, row: &mut [u32]| row.fill(u32::from_le_bytes([100, 90, 70, 255]));
-        cells::compute(isa, &gray, rows.clone(), colors, out.chunks_exact_mut(width * DEPTH));
-        let all =
-            rows.flat_map(|y| (0..width).map(move |x| (x, y))).flat_map(|(x, y)| expected(x, y));
+        cells::compute(
+            isa,
+            &gray,
+            [rows.clone(), columns.clone()],
+            colors,
+            out.chunks_exact_mut(columns.len() * DEPTH),
+        );
+        let all = rows
+            .flat_map(|y| columns.clone().map(move |x| (x, y)))
+            .flat_map(|(x, y)| expected(x, y));
         assert!(
             out.iter().zip(all).all(|(&own, exact)| (f32::from(own) - exact).abs() < 1.01),
             "{isa:?}"

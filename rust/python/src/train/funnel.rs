@@ -118,7 +118,13 @@ pub fn cells<'py>(gray: Pixels<'py>, colors: PyReadonlyArray2<u32>) -> PyResult<
     py.detach(|| {
         let (exec, rows) = (Exec::serial(), values.chunks_exact_mut(width * DEPTH));
         let row = |y: usize, out: &mut [u32]| out.copy_from_slice(&colors[y * width..][..width]);
-        engine_cells::compute(exec.isa, &image.to_planes(false, exec), 0..height, row, rows);
+        engine_cells::compute(
+            exec.isa,
+            &image.to_planes(false, exec),
+            [0..height, 0..width],
+            row,
+            rows,
+        );
     });
     Ok(array(py, &[height, width, DEPTH], values.into_iter()))
 }

@@ -2,6 +2,8 @@
 //! each look giving a better score, box, pose and landmarks, and dropping more.
 
 mod dense;
+mod focus;
+mod gate;
 mod proposer;
 
 use serde::Deserialize;

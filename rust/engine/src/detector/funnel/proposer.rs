@@ -6,6 +6,7 @@ use super::dense::{Dense, DenseSpec};
 use crate::detector::acf::{Scan, Scanner, ViewSpec};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
+use crate::geometry::Rect;
 use crate::image::{Image, Mipmap};
 use crate::merge::Candidate;
 use crate::model::ModelFile;
@@ -51,7 +52,9 @@ impl Proposer {
             Self::Dense(dense) => {
                 let scales = Dense::scales(image, sizes)?;
                 let gray = stage("planes", || Mipmap::new(image.to_planes(false, exec), exec));
-                Ok((dense.propose((image, &gray), &scales, exec), gray))
+                let mut guesses = dense.propose((image, &gray), &scales, exec);
+                guesses.extend(close_up(image, sizes));
+                Ok((guesses, gray))
             }
             Self::Trees(scanner) => {
                 let pyramid = ChannelPyramid::new(&scanner.features, image, sizes, exec)?;
@@ -65,4 +68,13 @@ impl Proposer {
             }
         }
     }
+}
+
+/// The guess that the picture is a crop of one face. Such a face is too large for all levels but
+/// the last, and has no outline there, so the net alone often misses it.
+fn close_up(image: &Image, sizes: SizeRange) -> Option<Guess> {
+    let (width, height) = (image.width() as f32, image.height() as f32);
+    let fits = (0.5..=1.2).contains(&(width / height)) && (sizes.min..=sizes.max).contains(&height);
+    let rect = Rect::centered(width / 2.0, height / 2.0, 1.15 * width, 1.15 * height);
+    fits.then(|| Guess::upright(&rect))
 }
