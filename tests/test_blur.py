@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("in_folder")
 
 
 def has_no_face(image):
-    """The threshold is a chance of 0.3, at the recipe's temperature of 1.5."""
+    """The threshold is a chance of 0.18, at the recipe's temperature of 2.6."""
     return len(facefast.detect(image, "accurate", threshold=0.36, rotations=(0, 90, 180, 270))) == 0
 
 
