@@ -45,12 +45,16 @@ impl Map {
                 let (strip, mut done) = (&mut inner[rows.start - first..rows.end - first], 0);
                 for columns in runs {
                     let own = at(columns.start)..at(columns.end);
-                    strip.iter_mut().for_each(|row| row[done..own.start].fill(outside));
+                    for row in &mut *strip {
+                        row[done..own.start].fill(outside);
+                    }
                     let mut out = strip.iter_mut().map(|row| &mut row[own.clone()]);
                     write(i, [rows.clone(), columns], &mut out);
                     done = own.end;
                 }
-                strip.iter_mut().for_each(|row| row[done..].fill(outside));
+                for row in strip {
+                    row[done..].fill(outside);
+                }
             }
         });
         let map = |(values, &(width, height))| Self { values, width, height, depth, border };

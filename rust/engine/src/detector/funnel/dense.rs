@@ -69,7 +69,7 @@ pub struct Dense {
     /// How many places on each side the head sees.
     reach: usize,
     bands: Vec<Band>,
-    focus: Option<Focus>,
+    focus: Option<Box<Focus>>,
 }
 
 impl Dense {
@@ -98,7 +98,9 @@ impl Dense {
             head: Net::load(file, "head", head, window)?,
             reach: window / 2,
             bands,
-            focus: focus.map(|least| Focus::load(file, depth, window / 2, least)).transpose()?,
+            focus: focus
+                .map(|least| Focus::load(file, depth, window / 2, least).map(Box::new))
+                .transpose()?,
         })
     }
 
