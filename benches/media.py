@@ -26,7 +26,8 @@ def clip(source, path, size, frames, megabits, times=1):
     """So many frames enlarged, with grain, in H.264 at 25 a second; and then repeated."""
     with av.open(source) as small, av.open(path, "w") as large:
         stream = large.add_stream("libx264", 25, {"preset": "veryfast"})
-        (stream.width, stream.height), stream.bit_rate = size, megabits * 10**6
+        context = stream.codec_context
+        (context.width, context.height), context.bit_rate = size, megabits * 10**6
         rng, packets = np.random.default_rng(0), []
         grains = cycle(rng.integers(5, size=(7, size[1] * 3 // 2, size[0]), dtype=np.uint8))
         for frame in islice(small.decode(video=0), frames):

@@ -46,10 +46,11 @@ def write_clip(path, frames, times, rotation=0, codec="libx264", sound="aac"):
     with av.open(path, "w") as file:
         file.metadata["location"] = "+48.8584+002.2945/"
         video, stored = file.add_stream(codec, 30), [np.rot90(f, -rotation // 90) for f in frames]
-        video.height, video.width = stored[0].shape[:2]
-        video.pix_fmt = "yuv420p" if video.width % 2 == 0 else "yuv444p"
-        video.time_base = video.codec_context.time_base = Fraction(1, 1000)
-        video.bit_rate = 2_000_000
+        context = video.codec_context
+        context.height, context.width = stored[0].shape[:2]
+        context.pix_fmt = "yuv420p" if context.width % 2 == 0 else "yuv444p"
+        video.time_base = context.time_base = Fraction(1, 1000)
+        context.bit_rate = 2_000_000
         if rotation:
             video.set_display_rotation(rotation)
         audio = file.add_stream(sound, 48_000, layout="mono")
@@ -85,7 +86,8 @@ def encode(path, frames, codec="libx264", form="yuv420p", start=0, sound=None, *
             for own in frames
         ]
         video = file.add_stream(codec, 25, options, width=frames[0].width, height=frames[0].height)
-        video.pix_fmt, video.bit_rate = form, 0 if "crf" in options else 2_000_000
+        context = video.codec_context
+        context.pix_fmt, context.bit_rate = form, 0 if "crf" in options else 2_000_000
         settings.get("prepare", lambda _: None)(video)
         packets = []
         if sound:
@@ -93,7 +95,9 @@ def encode(path, frames, codec="libx264", form="yuv420p", start=0, sound=None, *
             audio = file.add_stream(sound, 48_000, layout=layout)
             samples = settings.get("samples", 0.5 * np.sin(np.arange(1920 * len(frames)) / 9))
             for at in range(0, len(samples), 960):
-                part = np.tile(np.float32(samples[at : at + 960]), (audio.channels, 1))
+                part = np.tile(
+                    np.float32(samples[at : at + 960]), (audio.codec_context.channels, 1)
+                )
                 part = av.AudioFrame.from_ndarray(part, "fltp", layout)
                 part.sample_rate, part.pts = 48_000, round(48_000 * start) + at
                 packets += audio.encode(part)

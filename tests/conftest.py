@@ -48,7 +48,7 @@ def tiny_data(tmp_path_factory, astronaut):
     images, annotations = [], []
     for i in range(40):
         scale, corner = rng.uniform(0.35, 0.8), rng.integers(0, [150, 40])
-        photo = Image.fromarray(astronaut).crop((*corner, 512, 512))
+        photo = Image.fromarray(astronaut).crop((*corner.tolist(), 512, 512))
         photo.resize([round(side * scale) for side in photo.size]).save(folder / f"{i}.jpg")
         box = (np.reshape(ASTRONAUT_BOX, (2, 2)) - corner) * scale
         points = np.column_stack([(ASTRONAUT_POINTS - corner) * scale, np.full(5, 2)])

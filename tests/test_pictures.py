@@ -261,6 +261,8 @@ def test_an_orientation_in_xmp_alone_is_ignored_as_opencv_does(head, kind):
     data = encoded(Image.fromarray(head), kind, xmp=packet, pnginfo=text, tiffinfo={700: packet})
     shown = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)[:, :, ::-1]
     assert np.abs(facefast.load(data).astype(int) - shown).mean() < 1
+    (path := Path("in")).write_bytes(data)
+    assert upright_size(path) == shown.shape[1::-1]
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif", ".avif"])

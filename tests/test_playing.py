@@ -126,7 +126,8 @@ def test_colours_follow_the_tags_or_their_usual_defaults(width, weights, tags):
 def test_an_odd_size_is_written_as_phones_play_it():
     encode("in.mkv", [CARD[:63, :95]], form="yuv444p")
     with av.open(copied("in.mkv")) as file:
-        assert (file.streams.video[0].pix_fmt, file.streams.video[0].profile) == ("yuv420p", "High")
+        context = file.streams.video[0].codec_context
+        assert (context.pix_fmt, context.profile) == ("yuv420p", "High")
     assert_alike(played("copy.mp4")[1][0], CARD, 6)
     data = Path("copy.mp4").read_bytes()
     assert data.index(b"moov") < data.index(b"mdat")
@@ -158,7 +159,7 @@ def test_hdr_keeps_its_depth_and_is_shown_tone_mapped():
     stored = av.VideoFrame.from_ndarray(np.moveaxis(ramp << 6, 0, 2).copy(), "yuv444p16le")
     encode("in.mov", [stored], form="yuv420p10le", prepare=prepare, options={"crf": "1"})
     with av.open(copied("in.mov", "copy.mov", quality=100)) as file:
-        frame, tag = next(file.decode(video=0)), file.streams.video[0].codec_tag
+        frame, tag = next(file.decode(video=0)), file.streams.video[0].codec_context.codec_tag
     assert (tag, frame.colorspace, frame.color_primaries, frame.color_trc) == ("hvc1", 9, 9, 16)
     luma = np.frombuffer(frame.planes[0], "<u2").reshape(64, -1)[:, :256]
     assert np.abs(luma - ramp[0].astype(int)).mean() < 1.5
@@ -256,7 +257,7 @@ def test_sound_is_in_a_codec_that_plays(sound, layout, name, expected):
     encode("in.mkv", counting(10), sound=sound, layout=layout)
     with av.open(copied("in.mkv", name)) as file:
         stream = file.streams.audio[0]
-        assert (stream.codec.canonical_name, stream.channels) == (
+        assert (stream.codec_context.codec.canonical_name, stream.codec_context.channels) == (
             expected,
             av.AudioLayout(layout).nb_channels,
         )
@@ -376,9 +377,17 @@ def test_the_codec_and_the_quality_can_be_set(astronaut, codec, name, capfd):
         copy = played(copied("in.mkv", name, codec=codec, quality=quality))[1]
         errors.append(np.abs(np.array(copy, int) - played("in.mkv")[1]).mean())
     with av.open(name) as file:
-        assert file.streams.video[0].codec.canonical_name == codec
+        assert file.streams.video[0].codec_context.codec.canonical_name == codec
     assert errors[1] < min(3, errors[0] / 2)
     assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["copy.mp4", "copy.m4v", "copy.mov"])
+def test_the_index_comes_before_the_frames(head, name):
+    encode("in.mp4", [head] * 3)
+    copied("in.mp4", name)
+    data = Path(name).read_bytes()
+    assert data.index(b"moov") < data.index(b"mdat")
 
 
 def test_a_codec_that_the_container_cannot_hold_is_refused():

@@ -83,6 +83,9 @@ def upright_size(path: os.PathLike[str]) -> tuple[int, int]:
     """The width and height of `upright(path)`, as a rule from the header alone."""
     with opened(path) as (picture, file):
         check_size(*picture.size)
+        if picture.format == "TIFF" and "xmp" in picture.info:
+            # Pillow's size may follow an orientation there.
+            return decoded(picture).size
         if picture.format == "PNG" and file:
             # Its EXIF data may follow the pixels.
             file.seek(max(0, file.seek(0, os.SEEK_END) - (1 << 17)))

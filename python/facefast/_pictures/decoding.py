@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # For each EXIF orientation but the upright one, the value of the `Image.Transpose` that undoes it.
 _ORIENTATION, _TURNS = 274, {2: 0, 3: 3, 4: 1, 5: 5, 6: 4, 7: 6, 8: 2}
+_OPPOSITES = {6: 8, 8: 6}
 _BITS, _PHOTOMETRIC, _WHITE_IS_ZERO = 258, 262, 0
 _HEIF_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypmsf1")
 
@@ -59,11 +60,10 @@ def decoded(picture: PIL.Image.Image) -> PIL.Image.Image:
 
     check_size(*picture.size)
     tags = getattr(picture, "tag_v2", None)
-    if tags is not None and _ORIENTATION not in tags:
-        # Pillow turns a TIFF as it decodes it.
-        picture.getexif().pop(_ORIENTATION, None)
+    # Pillow turns a TIFF as it decodes it, by its XMP too. That turn is taken back.
+    wrong = picture.getexif().get(_ORIENTATION, 0) if tags and _ORIENTATION not in tags else 0
     picture.load()
-    turn = _TURNS.get(orientation(picture))
+    turn = _TURNS.get(_OPPOSITES.get(wrong, wrong) or orientation(picture))
     return picture if turn is None else picture.transpose(Image.Transpose(turn))
 
 

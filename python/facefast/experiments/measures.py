@@ -227,7 +227,7 @@ def turned_and_tight(data: Path, subject: Subject) -> Figures:
         picture, box = Image.fromarray(load(photo.path)), photo.boxes[0]
         center, cut = (
             tuple((box[:2] + box[2:]) / 2),
-            picture.crop(tuple(box.clip(0, picture.size * 2))),
+            picture.crop(tuple(box.clip(0, picture.size * 2).tolist())),
         )
         views = [picture.rotate(a, Image.Resampling.BICUBIC, center=center) for a in (-45, 45)]
         boxes = np.array([[box], [box], [[0, 0, *cut.size]]], np.float32)

@@ -27,7 +27,7 @@ def _at(box: Floats, *shares: tuple[float, float]) -> Floats:
 def _cut(picture: Image.Image, box: Floats, region: Floats) -> Sample:
     corners = region.ravel().round().clip(0, picture.size * 2)
     own = box.clip(np.tile(corners[:2], 2), np.tile(corners[2:], 2)) - np.tile(corners[:2], 2)
-    return picture.crop(tuple(corners)), own.astype(np.float32)
+    return picture.crop(tuple(corners.tolist())), own.astype(np.float32)
 
 
 def _picture(levels: NDArray[np.floating]) -> Image.Image:

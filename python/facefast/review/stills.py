@@ -46,8 +46,8 @@ class Stills:
         sheet = item.entry.sheets[frame]
         picture = self._list.read(item.source, frame, sheet.time)
         corners = np.reshape(box, (2, 2)) * picture.width / sheet.width
-        reach = np.clip(0.8 * np.ptp(corners, axis=0).max(), 2, _LONGEST_SIDE / 2)
-        left, top = corners.mean(axis=0) - reach
+        reach = float(np.clip(0.8 * np.ptp(corners, axis=0).max(), 2, _LONGEST_SIDE / 2))
+        left, top = (corners.mean(axis=0) - reach).tolist()
         square = picture.crop((left, top, left + 2 * reach, top + 2 * reach))
         return _jpeg(square.resize((_FACE_SIDE, _FACE_SIDE)))
 
@@ -92,7 +92,7 @@ class _Reader:
             self._pictures = self._video.pictures()
         self._time = np.inf
         for picture in self._pictures:
-            if round(picture.time, 6) >= time:
+            if round(picture.time or 0, 6) >= time:
                 self._time = time
                 return Image.fromarray(self._video.render(picture).pixels)
         raise ValueError(f"{source.path}: has no frame at {time} s")

@@ -23,7 +23,7 @@ def open_file(path: str | os.PathLike[str]) -> Any:
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
     Path(path).open("rb").close()
     try:
-        return av.open(Path(path).absolute(), options=options, metadata_errors="ignore")
+        return av.open(Path(path).absolute(), options=options)
     except av.FFmpegError as error:
         raise ValueError(f"{path}: damaged, or not a video ({error.strerror})") from None
 
@@ -31,7 +31,7 @@ def open_file(path: str | os.PathLike[str]) -> Any:
 def open_camera(number: int) -> Any:
     try:
         name, driver, options = _device(number)
-        return av.open(name, format=driver, options=options, metadata_errors="ignore")
+        return av.open(name, format=driver, options=options)
     except (av.FFmpegError, IndexError) as error:
         cause = getattr(error, "strerror", "there are not so many")
         raise OSError(f"camera {number} cannot be opened ({cause})") from None
@@ -61,7 +61,8 @@ def moving_streams(container: Any) -> list[Any]:
     """The streams of video, with the one to show first: the default, or else the largest."""
 
     def rank(stream: Any) -> tuple[bool, int]:
-        return Disposition.default in stream.disposition, stream.width * stream.height
+        context = stream.codec_context
+        return Disposition.default in stream.disposition, context.width * context.height
 
     known = [own for own in container.streams.video if own.codec_context]
     return sorted((own for own in known if not own.disposition & _STILL), key=rank, reverse=True)

@@ -58,7 +58,8 @@ class Video:
         self.stream: Any = moving[0]
         # Phones add tracks that FFmpeg does not know, such as spatial sound, beside a plain one.
         known = [own for own in self.container.streams.audio if own.codec_context]
-        self.sounds = [own for own in known if own.channels and shares_clock(own, self.stream)]
+        heard = [own for own in known if own.codec_context.channels]
+        self.sounds = [own for own in heard if shares_clock(own, self.stream)]
         streams = [*moving, *self.container.streams.audio, *self.container.streams.subtitles]
         self.left_out = len(streams) - 1 - len(self.sounds)
         """The number of streams of video, sound or subtitles that are not read."""

@@ -31,9 +31,10 @@ class Sound:
         self._container, self._last = container, -math.inf
         self._anew = source.codec_context.codec.canonical_name not in played or _is_edited(source)
         if self._anew:
-            layout = _LAYOUTS[min(source.channels, 2 if played[0] == "mp2" else 8) - 1]
-            self._stream = container.add_stream(played[0], _RATE, layout=layout)
-            self._stream.bit_rate = _BITS_A_CHANNEL * self._stream.channels
+            channels = min(source.codec_context.channels, 2 if played[0] == "mp2" else 8)
+            self._stream = container.add_stream(played[0], _RATE, layout=_LAYOUTS[channels - 1])
+            context = self._stream.codec_context
+            context.bit_rate = _BITS_A_CHANNEL * context.channels
             self._stream.time_base = Fraction(1, _RATE)
         else:
             self._stream = container.add_stream_from_template(source)
@@ -62,7 +63,7 @@ class Sound:
         frames = []
         with suppress(av.FFmpegError):
             frames = self._source.decode(packet)
-        steps = ["aresample", f"aformat=fltp:{_RATE}:{self._stream.layout.name}"]
+        steps = ["aresample", f"aformat=fltp:{_RATE}:{self._stream.codec_context.layout.name}"]
         for frame in frames:
             frame.time_base = self._source.time_base
             self._pace(self._converted.run(frame, steps))

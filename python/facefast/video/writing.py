@@ -93,9 +93,9 @@ class VideoWriter:
             os.environ.setdefault("SVT_LOG", "1")
         options = encoder.options(self._encoding.quality, picture.width * picture.height)
         self._stream = stream = self._container.add_stream(encoder.name, source.rate, options)
-        stream.width, stream.height = (own + own % 2 for own in (picture.width, picture.height))
-        stream.pix_fmt, stream.thread_type = "yuv420p10le" if self._hdr else "yuv420p", "AUTO"
         context = stream.codec_context
+        context.width, context.height = (own + own % 2 for own in (picture.width, picture.height))
+        context.pix_fmt, context.thread_type = "yuv420p10le" if self._hdr else "yuv420p", "AUTO"
         context.time_base = stream.time_base = source.stream.time_base
         context.color_range = colours.LIMITED_RANGE
         tags = (picture.colorspace, picture.color_primaries, picture.color_trc)
@@ -120,7 +120,8 @@ class VideoWriter:
 
     def _fit(self, picture: Any) -> list[str]:
         """An odd side grows by a pixel. A frame of another size is fitted between black bars."""
-        width, height = self._stream.width, self._stream.height
+        context = self._stream.codec_context
+        width, height = context.width, context.height
         more, steps = (width - picture.width, height - picture.height), []
         if not set(more) <= {0, 1}:
             within = "force_original_aspect_ratio=decrease:force_divisible_by=2"
@@ -129,7 +130,7 @@ class VideoWriter:
             smear = f"fillborders=right={2 * more[0]}:bottom={2 * more[1]}"
             steps = [f"pad={width}:{height}", smear]
         matrix = colours.MATRICES[picture.colorspace]
-        return [*steps, "setsar=1", f"format={self._stream.pix_fmt}:{matrix}:tv"]
+        return [*steps, "setsar=1", f"format={context.pix_fmt}:{matrix}:tv"]
 
     def _encode(self, picture: Any) -> None:
         packets = self._stream.encode(picture)
@@ -172,14 +173,16 @@ class VideoWriter:
 
 
 def _create(path: Path, codec: Codec | None) -> Any:
-    # With its index first, an MP4 file plays while it is still loading.
-    kind, options = "mp4" if path.suffix.lower() == ".m4v" else None, {"movflags": "+faststart"}
+    kind = "mp4" if path.suffix.lower() == ".m4v" else None
     try:
-        container = av.open(path.absolute(), "w", kind, container_options=options)
+        container = av.open(path.absolute(), "w", kind)
     except ValueError:
         raise ValueError(f"{path.suffix!r} is no kind of video: try .mp4 or .mkv") from None
     held = _HELD.get(container.format.name, ())
     if not held or (codec and codec not in held):
         container.close()
         raise ValueError(f"a {path.suffix} file cannot hold {codec or 'h264'}: try .mp4 or .mkv")
+    if container.format.name in ("mp4", "mov", "3gp", "3g2", "f4v"):
+        # With its index first, the file plays while it is still loading.
+        container.container_options["movflags"] = "+faststart"
     return container
