@@ -14,18 +14,18 @@ from pathlib import Path
 
 import cv2
 
-# At a scale of 0.5, this peer is about as accurate as "default" is from its own 20 px.
-PEER, FACE_HEIGHT = "scrfd-500m", 10
+# At this scale, this peer is about as accurate as "default" is from its own smallest face.
+PEER, SCALE, MIN_SIZE = "scrfd-500m", 0.7, 16
 CORES = len(os.sched_getaffinity(0))
 
 
-def searcher(peer, min_size=20, threshold=0.5):
+def searcher(peer, min_size=MIN_SIZE, threshold=0.5):
     """A function from a BGR picture to rows of left, top, width, height and score."""
     local = threading.local()
 
     def search(bgr):
         if not hasattr(local, "detect"):
-            local.detect = peer(PEER, FACE_HEIGHT / min_size)
+            local.detect = peer(PEER, SCALE * MIN_SIZE / min_size)
         rows = local.detect(bgr)
         return rows[rows[:, 4] >= threshold]
 

@@ -100,7 +100,7 @@ def test_frames_left_visible(benchmark, note, data, turns):
         pictures, boxes = labelled_clip(data, name)
         turned = (np.ascontiguousarray(np.rot90(own, turns)) for own in pictures)
         frames = (Frame(own, Fraction(i, 25), Fraction(1, 25)) for i, own in enumerate(turned))
-        options = {"threshold": hiding.THRESHOLD, "min_size": hiding.MIN_SIZE}
+        options = {"threshold": hiding.THRESHOLD}
         for sheet, box in zip(cover(frames, hiding.MODEL, options), boxes, strict=True):
             full, _ = covered((sheet.width, sheet.height), sheet.marks)
             yield is_visible(np.rot90(full, -turns), box)

@@ -98,10 +98,10 @@ class Command:
 def test_command(race, note, inputs, tmp_path, job, kind):
     peers.folder()
     name, _, least = kind.removesuffix(" px").partition(" from ")
-    options = ["--min-size", least or 20, "--quiet", "--overwrite"]
+    options = ["--min-size", least or scripts.MIN_SIZE, "--quiet", "--overwrite"]
     options += [] if job == "evaluate" else ["-o", tmp_path / "ours"]
     ours = Command("-m", "facefast", job, inputs[name], *options)
-    theirs = Command(scripts.__file__, job, inputs[name], tmp_path / "theirs", least or 20)
+    theirs = Command(scripts.__file__, job, inputs[name], tmp_path / "theirs", options[1])
     ms, script = race([kind], ours, theirs)
     cpu, its_cpu = median(ours.cpu_ms), median(theirs.cpu_ms)
     note(cpu_ms=cpu, script_cpu_ms=its_cpu, of_script=cpu / its_cpu, of_its_wall_time=ms / script)

@@ -43,9 +43,9 @@ svm = { cost = 0.02, min_rounds = 2, max_rounds = 2 }
 TINY_FUNNEL = """
 base = "default"
 data = { faces = ["faces.json"], validation = 0.25 }
-proposer = { layers = [[3, 2, 16]], head = [[3, 1, 32]], samples = 6000, batch = 32, learning_rate = 0.06, final_rate = 0, then = [] }
+proposer = { layers = [[3, 2, 16]], head = [[3, 1, 32]], samples = 6000, repeats = 1, batch = 32, learning_rate = 0.06, final_rate = 0, then = [] }
 nets = [
-    { side = 20, color = true, bulge = 0.3, layers = [[4, 2, 16], [3, 2, 32], [4, 1, 48]], phases = 2, smeared = 0.05, samples = 24000, batch = 64, learning_rate = 0.08 },
+    { side = 20, color = true, bulge = 0.3, layers = [[4, 2, 16], [3, 2, 32], [4, 1, 48]], phases = 2, smeared = 0.05, samples = 12000, repeats = 2, batch = 64, learning_rate = 0.08 },
     { side = 16, layers = [[4, 2, 16], [3, 2, 16], [3, 1, 32]], samples = 9000, batch = 64, learning_rate = 0.08 },
 ]
 """  # noqa: E501

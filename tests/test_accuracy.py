@@ -10,16 +10,16 @@ from facefast.experiments.measures import MEASURES, Subject, fddb
 # A dash is not tested.
 LIMITS = """
 figure                    default   fast      accurate  acf       acf-multiscale  cdpm
-fddb.rate                 0.953     0.948     0.957     0.892     0.896           0.885
-fddb.continuous           0.760     0.756     0.764     0.705     0.707           0.698
-fddb.ap                   0.969     0.962     0.975     0.910     0.913           0.915
-fddb.precision            0.964     0.974     0.959     0.969     0.970           0.974
-fddb.recall               0.942     0.935     0.945     0.882     0.885           0.868
-fddb_in_gray.rate         0.937     0.924     0.943     0.871     0.878           0.885
+fddb.rate                 0.955     0.949     0.959     0.892     0.896           0.885
+fddb.continuous           0.762     0.757     0.765     0.705     0.707           0.698
+fddb.ap                   0.971     0.962     0.976     0.910     0.913           0.915
+fddb.precision            0.964     0.974     0.963     0.969     0.970           0.974
+fddb.recall               0.945     0.935     0.950     0.882     0.885           0.868
+fddb_in_gray.rate         0.942     0.925     0.948     0.871     0.878           0.885
 afw.ap                    0.987     0.989     0.986     0.966     0.956           0.946
-wider.easy                0.905     0.901     0.904     0.774     0.757           0.713
-wider.medium              0.891     0.879     0.894     0.764     0.760           0.695
-wider.hard                0.720     0.602     0.826     0.338     0.337           0.297
+wider.easy                0.910     0.902     0.909     0.774     0.757           0.713
+wider.medium              0.898     0.880     0.898     0.764     0.760           0.695
+wider.hard                0.725     0.603     0.829     0.338     0.337           0.297
 pose.found                1.000     1.000     1.000     0.921     0.939           0.930
 pose.point_error          0.032     0.032     0.032     0.076     0.075           0.085
 pose.yaw_error            4.2       4.4       4.2       8.7       9.3             12.7
@@ -28,23 +28,23 @@ points.300w_error         0.043     0.043     0.042     0.047     0.046         
 points.aflw_error         0.034     0.035     0.035     0.042     0.042           0.039
 profiles.to_75            1.000     1.000     1.000     1.000     1.000           1.000
 profiles.at_90            1.000     1.000     1.000     1.000     1.000           1.000
-turned_and_tight.turned   0.997     0.992     0.997     0.302     0.279           0.281
-turned_and_tight.tight    1.000     0.990     1.000     0.970     0.950           0.995
+turned_and_tight.turned   1.000     0.995     0.997     0.302     0.279           0.281
+turned_and_tight.tight    1.000     1.000     1.000     0.970     0.950           0.995
 face_free.clean           1.000     1.000     1.000     0.991     0.981           0.972
-covered.ap                0.968     0.952     0.965     -         -               -
+covered.ap                0.968     0.956     0.971     -         -               -
 spoiled.plain             1.000     1.000     1.000     -         -               -
-spoiled.masked            0.980     0.970     0.960     -         -               -
-spoiled.cut_off           0.780     0.673     0.693     -         -               -
-spoiled.close_up          0.931     0.861     0.891     -         -               -
-spoiled.faded             1.000     0.990     0.990     -         -               -
+spoiled.masked            0.960     0.970     0.941     -         -               -
+spoiled.cut_off           0.812     0.733     0.822     -         -               -
+spoiled.close_up          0.931     0.921     0.931     -         -               -
+spoiled.faded             1.000     1.000     1.000     -         -               -
 spoiled.dark              0.970     0.950     0.960     -         -               -
-spoiled.half_shadow       0.960     0.931     0.950     -         -               -
+spoiled.half_shadow       0.960     0.950     0.980     -         -               -
 skin.gap                  0.03      0.03      0.03      -         -               -
 nodding.pitch_error       18.1      18.5      18.3      -         -               -
-covering.clear_error      0.036     0.038     0.036     -         -               -
-covering.partial_error    0.509     0.457     0.500     -         -               -
-covering.heavy_error      0.188     0.222     0.188     -         -               -
-covering.masked_error     0.004     0.013     0.008     -         -               -
+covering.clear_error      0.035     0.040     0.034     -         -               -
+covering.partial_error    0.529     0.457     0.549     -         -               -
+covering.heavy_error      0.204     0.213     0.188     -         -               -
+covering.masked_error     0.004     0.012     0.008     -         -               -
 """
 
 # What earlier models reached, and today's do not. Each is expected to fail: once it passes,
@@ -52,21 +52,17 @@ covering.masked_error     0.004     0.013     0.008     -         -             
 TO_REGAIN = [
     ("accurate", "covering.heavy_error", 0.178),
     ("accurate", "covering.partial_error", 0.426),
-    ("accurate", "fddb.precision", 0.961),
     ("accurate", "pose.point_error", 0.029),
-    ("accurate", "spoiled.close_up", 0.911),
-    ("accurate", "spoiled.cut_off", 0.792),
     ("accurate", "spoiled.masked", 0.980),
     ("cdpm", "fddb_in_gray.rate", 0.887),
+    ("default", "covering.heavy_error", 0.188),
     ("default", "covering.partial_error", 0.480),
     ("default", "fddb.precision", 0.972),
     ("default", "pose.point_error", 0.03),
     ("default", "spoiled.half_shadow", 0.990),
+    ("default", "spoiled.masked", 0.980),
+    ("fast", "covering.clear_error", 0.038),
     ("fast", "covering.heavy_error", 0.154),
-    ("fast", "spoiled.close_up", 0.91),
-    ("fast", "spoiled.cut_off", 0.703),
-    ("fast", "spoiled.half_shadow", 0.941),
-    ("fast", "turned_and_tight.tight", 1.000),
 ]
 
 

@@ -117,6 +117,18 @@ def test_a_faint_guess_is_kept_without_a_look(astronaut):
     assert best([first, passed_over]) == best([first])
 
 
+def test_a_look_passes_over_boxes_under_its_size(astronaut):
+    header, arrays = unpack("default")
+    first, second, *_ = header["detector"]["looks"]
+    second["suppression"]["softness"] = 0
+
+    def best(*sizes):
+        header["detector"]["looks"] = [first, *({**second, "from_size": own} for own in sizes)]
+        return strongest(header, arrays, astronaut)
+
+    assert best(200) == best() != best(60) == best(0)
+
+
 def test_a_small_face_pays_the_small_cost_and_is_doubted(astronaut):
     header, arrays = unpack("default")
     picture, look = np.asarray(Image.fromarray(astronaut).reduce(5)), header["detector"]["looks"][0]

@@ -72,7 +72,7 @@ def test_an_edited_model_is_refused_or_runs_without_a_panic(astronaut, model):
 
 
 @pytest.mark.parametrize(
-    ("kind", "version"), [("acf", 1), ("cdpm", 1), ("funnel", 1), ("funnel", 2), ("funnel", 3)]
+    ("kind", "version"), [("acf", 1), ("cdpm", 1), *(("funnel", own) for own in (1, 2, 3, 4))]
 )
 def test_a_saved_model_still_works(kind, version, astronaut):
     path = Path(__file__).parent / "models" / f"{kind}-format-{version}.safetensors"

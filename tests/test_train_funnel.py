@@ -73,7 +73,7 @@ def test_the_engine_proposes_what_the_trained_network_does(tiny, astronaut):
     colors = (picture[1::4, 1::4] @ [1, 1 << 8, 1 << 16]).astype(np.uint32)
     cells = _native.cells(picture, colors)[None]
     with torch.no_grad():
-        features = network(inputs(cells), torch.ones(cells.shape[:3]))
+        features = network(inputs(torch.tensor(cells)), torch.ones(cells.shape[:3]))
         outputs = network.head(network.windows(features, torch.arange(6 * 10))).numpy()
     assert np.abs(found["score"] - np.sort(outputs[:, 0])[::-1]).mean() < 0.04 * outputs[:, 0].std()
     place = outputs[:, 0].argmax()
@@ -88,7 +88,9 @@ def test_the_engine_focuses_where_the_trained_network_does(tiny, astronaut):
     second = np.ascontiguousarray(astronaut[:480:5, ::4, 1])
     cells = _native.cells(second, second[1::4, 1::4] * np.uint32(0x10101))[None]
     with torch.no_grad():
-        scores = network.focused(network(inputs(cells), torch.ones(cells.shape[:3])))[0].numpy()
+        scores = network.focused(network(inputs(torch.tensor(cells)), torch.ones(cells.shape[:3])))[
+            0
+        ].numpy()
     least = float(np.quantile(scores, 0.75))
 
     header["detector"] |= {"looks": [], "suppression": {"overlap": 1, "inside": 1, "softness": 0}}
@@ -163,6 +165,20 @@ def test_a_saved_net_is_not_trained_on_faces_alone(tiny, tiny_data, tmp_path, mo
         trained(f"start = '{tiny[0]}'\n{other}", tiny_data, tmp_path)
 
 
+def test_a_model_of_format_2_is_a_start_for_a_recipe_of_fewer_nets(tiny_data, tmp_path, astronaut):
+    old = Path(__file__).parent / "models/funnel-format-2.safetensors"
+    text = f"""start = '{old}'
+        looks = [{{ net = 0 }}, {{ net = -1 }}]
+        {TINY_FUNNEL[: TINY_FUNNEL.index("nets = [")].replace("0.06", "1e-6")}
+        nets = [{{ side = 8, layers = [[8, 1, 16]], samples = 200, learning_rate = 1e-6 }}]"""
+    path = trained(text.replace("6000", "200"), tiny_data, tmp_path)
+    (_, before), (header, after) = unpack(old), unpack(path)
+    assert [look["net"] for look in header["detector"]["looks"]] == [0, 1]
+    for name in ("net0.0.weights", "net1.0.weights"):
+        assert np.corrcoef(before[name].ravel(), after[name].ravel())[0, 1] > 0.9
+    assert overlap(facefast.detect(astronaut, path)[0].box, ASTRONAUT_BOX) > 0.6
+
+
 def test_nets_can_start_from_those_of_format_1(tiny_data, tmp_path):
     old = Path(__file__).parent / "models/funnel-format-1.safetensors"
     with pytest.raises(RecipeError, match="no net 0 with the recipe's layers"):
@@ -190,6 +206,7 @@ def test_a_model_of_another_kind_is_no_start(tiny_data, tmp_path):
     ("text", "words"),
     [
         (TINY_FUNNEL.replace("side = 16", "side = 32"), "end in one pixel"),
+        (TINY_FUNNEL.replace("side = 16", "taught = 0.5, side = 16"), "needs a teacher"),
         (TINY_FUNNEL + "looks = [{ net = 2 }]", "net that is not there"),
         (TINY_FUNNEL + 'weights = { "other.json" = 2 }', "other.json"),
         (TINY_FUNNEL.replace("[[3, 2, 16]]", "[[3, 1, 16]]"), "stride of 2"),

@@ -21,10 +21,8 @@ from facefast.image import ImageLike, checked_array, colors_of, has_alpha, is_ar
 
 # A missed face is the harm, so hiding searches harder and believes more than detection does. What
 # lies between DOUBT and THRESHOLD is not hidden, but is recorded for a person to look at.
-MODEL, THRESHOLD, DOUBT = "accurate", 0.2, 0.1
+MODEL, THRESHOLD, DOUBT = "accurate", 0.17, 0.1
 ROTATIONS = (0, 90, 180, 270)
-# The smallest face that MODEL looks for here.
-MIN_SIZE = 8
 
 
 def hide(
@@ -52,7 +50,7 @@ def hide(
         page = next(read_pages(image))
         page = Page(page.pixels()) if page.cmyk else page
     if faces is None:
-        detector = Detector(MODEL, min_size=MIN_SIZE, threshold=THRESHOLD, rotations=ROTATIONS)
+        detector = Detector(MODEL, threshold=DOUBT, rotations=ROTATIONS)
         marks = find_marks(detector, page, THRESHOLD)
     elif isinstance(faces, Faces):
         marks = marks_of(faces)

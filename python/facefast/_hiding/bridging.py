@@ -40,6 +40,8 @@ _INERTIA, _FORK = 0.7, 0.7
 _ARRIVED, _MET = 0.3, 0.6
 # From this confidence on, a face is seen clearly.
 _CLEAR = 0.5
+# A clear face that is lost may have leapt by so many of its sizes, and changed size by this ratio.
+_LEAP, _LIKE = 1.5, 1.5
 
 
 @dataclass(eq=False)
@@ -174,6 +176,8 @@ class Bridges:
                 self._sure.add(mark.track_id)
                 self._evidence[mark.track_id] = max(self._evidence[mark.track_id], walker.evidence)
                 return False
+        if walker.steps == 1 and walker.mark.confidence >= _CLEAR:
+            self._sure |= {own.track_id for own in there.sheet.marks if _leapt(walker.box, own)}
         met = (iou(wide[None], _boxes(there.carried)) > _MET).any()
         there.carried.append(replace(walker.mark, box=tuple(wide.tolist()), confidence=0))
         return not (met or _takes_over(there.tracks.get(track), walker.mark))
@@ -213,6 +217,13 @@ class Bridges:
 def _takes_over(mark: Mark | None, of: Mark) -> bool:
     """A doubt may be background that a track has slipped to, so not from a clear face."""
     return mark is not None and (mark.confidence >= _CLEAR or of.confidence < _CLEAR)
+
+
+def _leapt(box: Box, to: Mark) -> bool:
+    """Whether a face that was lost from a box may be the one that is marked a frame later."""
+    size, other = _size(box), _box(to)
+    distance = np.hypot(*(other - box).reshape(2, 2).mean(axis=0))
+    return bool(distance < _LEAP * size and size / _LIKE < _size(other) < size * _LIKE)
 
 
 def _boxes(marks: list[Mark]) -> NDArray[np.float32]:

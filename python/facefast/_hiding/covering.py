@@ -18,7 +18,7 @@ from facefast._hiding.weighing import DISCOUNT, favored, most_favor, scaled
 from facefast._tracking.following import Follower
 from facefast.detector import Detector, Options
 from facefast.faces import Faces
-from facefast.hiding import ROTATIONS
+from facefast.hiding import DOUBT, ROTATIONS
 from facefast.image import Pixels, load
 
 if TYPE_CHECKING:
@@ -27,8 +27,6 @@ if TYPE_CHECKING:
 # Each frame gives a face another chance, so a lone box gets only this share of a photo's favor.
 # The smallest faces get no second opinion here, and may be favored so many times.
 _FAVOR, _SMALL_FAVOR = 0.25, 12
-# A box of less confidence is not followed: over many frames, a busy background has too many.
-_DOUBT = 0.16
 # Two boxes are two faces unless they share this much of the larger: a small box may outrank a large
 # face that it lies in, but cannot hide it.
 _OF_LARGER = 0.25
@@ -61,7 +59,7 @@ class _Watcher:
 
     def __init__(self, detector: Detector) -> None:
         self.threshold = detector.threshold
-        self._doubt = detector.threshold = min(_DOUBT, self.threshold)
+        self._doubt = detector.threshold = min(DOUBT, self.threshold)
         self._follower = Follower(
             detector,
             patience=_PATIENCE,

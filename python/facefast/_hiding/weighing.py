@@ -13,7 +13,7 @@ Floats = NDArray[np.float32]
 
 # Hiding a small box spoils little. Under the first size, its odds are multiplied by the inverse
 # square of its longer side, up to the second number.
-_LARGE, _SMALL_FAVOR = 75, 1.9
+_LARGE, _SMALL_FAVOR = 90, 1.9
 # People stand beside each other, so a box near faces of its size is likelier one too. Each adds
 # this many times its odds, up to so many faces.
 _NEIGHBOR_FAVOR, _MOST_NEIGHBORS = 0.8, 3

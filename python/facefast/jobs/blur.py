@@ -71,7 +71,7 @@ def blur_files(
         codec, quality: of a video's copy. The quality is from 1 to 100.
         mute: leaves the sound out of a video's copy.
         skip_existing: passes over an input whose copy this same call has made, which resumes a run.
-        options: `Detector`'s. The threshold is 0.2, and all rotations are searched.
+        options: `Detector`'s. The threshold is 0.17, and all rotations are searched.
     """
     style: dict[str, Any] = {"method": method, "shape": shape, "margin": margin}
     style = {name: own for name, own in style.items() if own is not None}
@@ -88,8 +88,6 @@ def blur_files(
     if apply is not None:
         given = records.fitted(Path(apply), records.read_record(Path(apply), labels), sources)
     options = {"threshold": hiding.THRESHOLD, **options}
-    if model == hiding.MODEL and options.get("min_size") is None:
-        options["min_size"] = hiding.MIN_SIZE
     making = fingerprint(model, options, "blur", style, encoding)
     with Outputs(sources, making, overwrite, skip_existing) as outputs, ExitStack() as stack:
         paths = {} if output is None else _places(outputs, Path(output))
@@ -144,8 +142,8 @@ class _Run:
         photos = [job for job in jobs if not job.source.is_video]
         options: Options = {"rotations": hiding.ROTATIONS, **for_batch(self.options, len(photos))}
         detector = Detector(self.model, **options)
-        if self.journal:
-            detector.threshold = min(detector.threshold, hiding.DOUBT)
+        # Faint boxes add to the weight of others, so they are sought with or without a record.
+        detector.threshold = min(detector.threshold, hiding.DOUBT)
         work = partial(attempt, partial(self._photo, detector))
         with closing(ordered_map(work, photos, workers)) as results:
             for job in shown(jobs, len(jobs), "file", self.progress):

@@ -17,13 +17,14 @@ use libfuzzer_sys::arbitrary::{self, Arbitrary};
 
 use edit::{Edit, VARIANT, edited};
 
-const MODELS: [&[u8]; 6] = [
+const MODELS: [&[u8]; 7] = [
     include_bytes!("../../../tests/models/acf-format-1.safetensors"),
     include_bytes!("../../../tests/models/cdpm-format-1.safetensors"),
     include_bytes!("../../../tests/models/funnel-format-1.safetensors"),
     include_bytes!("../../../tests/models/landmarks-format-1.safetensors"),
     include_bytes!("../../../tests/models/funnel-format-2.safetensors"),
     include_bytes!("../../../tests/models/funnel-format-3.safetensors"),
+    include_bytes!("../../../tests/models/funnel-format-4.safetensors"),
 ];
 
 const FACE: &[u8] =
@@ -49,7 +50,10 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
         assert!(ModelFile::parse(&file.to_bytes().unwrap()).is_ok());
     }
 
-    let [width, height] = case.size.map(|side| 1 + usize::from(side % 72));
+    // Only a search of many pixels for tiny faces asks the focus.
+    let (margin, smallest) =
+        if case.min_size >= 224 { (100, 8) } else { (1, 24 + case.min_size % 40) };
+    let [width, height] = case.size.map(|side| margin + usize::from(side % 72));
     let (layout, depth) = if case.gray { (Layout::Gray, 1) } else { (Layout::Rgb, 3) };
     let [a, b, c, d] = case.pattern.map(usize::from);
     let level = |i: usize| match a % 4 {
@@ -66,7 +70,7 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
     if let Ok(detector) = Detector::load(&file) {
         let fitter = Fitter::load(&ModelFile::parse(MODELS[3]).unwrap()).unwrap();
         let options = Options {
-            sizes: SizeRange { min: f32::from(24 + case.min_size % 40), max: f32::INFINITY },
+            sizes: SizeRange { min: f32::from(smallest), max: f32::INFINITY },
             threshold: 0.0,
             frontal_only: false,
             style: None,

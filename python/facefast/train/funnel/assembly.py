@@ -36,13 +36,13 @@ def assemble(
         "suppression": recipe.suppression.model_dump(),
         "nets": [
             {
-                "crop": net.model_dump(include={"side", "color", "bulge"}),
+                "crop": net.crop,
                 "strides": [stride for _, stride, _ in net.layers],
             }
             for net in recipe.nets[: len(nets)]
         ],
         "context": recipe.context,
-        "looks": [look.model_dump() for look in recipe.looks],
+        "looks": [own.model_dump() | {"net": own.net % len(recipe.nets)} for own in recipe.looks],
         "gives": {name: not np.isnan(own).all() for name, own in labels.items()},
         "styles": styles,
     }

@@ -6,33 +6,35 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from facefast._geometry.points import mirrored
 from facefast._native import CELL_DEPTH, CROP_DEVIATION, CROP_MEAN
+from facefast.datasets.photo import Floats
 from facefast.train.funnel import winograd
+from facefast.train.funnel.accelerating import has_16_bits, in_16_bits
 from facefast.train.funnel.recipe import Layers, Net, Proposer
 
 # The usual size of each output, by which a head is multiplied so that all learn as fast. A net
 # gives the score, the centre, the log sizes, roll, yaw, the points, pitch and occlusion.
-_NET_SCALES = [2.0] + [0.15] * 4 + [0.4, 0.7] + [0.15] * 10 + [0.3, 1.0]
+NET_SCALES = [2.0] + [0.15] * 4 + [0.4, 0.7] + [0.15] * 10 + [0.3, 1.0]
 # A proposer gives the first six, with the centre in units of its grid.
 _PROPOSER_SCALES = [2.0, 0.5, 0.5, 0.4, 0.4, 0.4]
 _RARE = -4.0
 _FOCUS_CHANNELS = 16
 
 
-def device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+def mirror_of_outputs() -> Floats:
+    """The matrix that turns a net's outputs for a crop into those for its mirror image."""
+    matrix = np.eye(len(NET_SCALES), dtype=np.float32)
+    matrix[:, [1, 5, 6]] *= -1
+    matrix[:, 7:17] = mirrored(matrix[:, 7:17].reshape(-1, 5, 2)).reshape(-1, 10)
+    return matrix
 
 
-def tensor(values: NDArray[np.generic]) -> Tensor:
-    return torch.from_numpy(values).to(device())
-
-
-def inputs(values: NDArray[np.uint8]) -> Tensor:
+def inputs(values: Tensor) -> Tensor:
     """From the engine's bytes, by picture, row, column and channel."""
-    return tensor(values).float().sub_(CROP_MEAN).mul_(1 / CROP_DEVIATION).permute(0, 3, 1, 2)
+    return values.sub(float(CROP_MEAN)).mul_(1 / CROP_DEVIATION).permute(0, 3, 1, 2)
 
 
 class Layer(nn.Module):
@@ -43,7 +45,8 @@ class Layer(nn.Module):
         self.norm = nn.BatchNorm2d(channels, momentum=0.02)
 
     def forward(self, values: Tensor) -> Tensor:
-        return torch.relu_(self.norm(self._convolved(values)))
+        with in_16_bits():
+            return torch.relu_(self.norm(self._convolved(values)))
 
     def _convolved(self, values: Tensor) -> Tensor:
         """By the quickest way."""
@@ -52,7 +55,7 @@ class Layer(nn.Module):
             rows, columns = (own.permute(0, 2, 3, 1).flatten(1) for own in (values, conv.weight))
             return (rows @ columns.T)[:, None, None].permute(0, 3, 1, 2)
         plain = (conv.kernel_size, conv.stride, conv.padding) == ((3, 3), (1, 1), (0, 0))
-        if plain and values.is_cpu and 7 <= side <= 16:
+        if plain and values.is_cpu and not has_16_bits() and 7 <= side <= 16:
             return winograd.convolve(values, conv.weight)
         return conv.forward(values)
 
@@ -62,27 +65,34 @@ def _stack(depth: int, layers: Layers, padded: bool) -> list[Layer]:
     return [Layer(own, *layer, padded) for own, layer in zip(depths, layers, strict=False)]
 
 
+class Head(nn.Linear):
+    scales: Tensor
+
+    def __init__(self, depth: int, scales: Sequence[float]) -> None:
+        super().__init__(depth, len(scales))
+        self.register_buffer("scales", torch.tensor(scales), persistent=False)
+        nn.init.zeros_(self.weight)
+        nn.init.zeros_(self.bias)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return super().forward(input.flatten(1).float()) * self.scales
+
+
 class Network(nn.Module):
     """Unpadded layers down to one pixel, and a linear head."""
-
-    scales: Tensor
 
     def __init__(self, depth: int, layers: Layers, scales: Sequence[float]) -> None:
         super().__init__()
         self.layers = _stack(depth, layers, padded=False)
         self.body = nn.Sequential(*self.layers)
-        self.head = nn.Linear(layers[-1][2], len(scales))
-        self.register_buffer("scales", torch.tensor(scales), persistent=False)
-        nn.init.zeros_(self.head.weight)
-        nn.init.zeros_(self.head.bias)
+        self.head = Head(layers[-1][2], scales)
 
     @classmethod
     def of(cls, net: Net) -> Network:
-        return cls(net.depth, net.layers, _NET_SCALES)
+        return cls(net.depth, net.layers, NET_SCALES)
 
     def forward(self, values: Tensor) -> Tensor:
-        outputs: Tensor = self.head(self.body(values).flatten(1))
-        return outputs * self.scales
+        return self.head.forward(self.body(values))
 
 
 class DenseNetwork(nn.Module):
@@ -104,18 +114,18 @@ class DenseNetwork(nn.Module):
     def forward(self, values: Tensor, inside: Tensor) -> Tensor:
         """The features by picture, row, column and channel. Cells that are not `inside` a picture
         count as padding."""
-        inside = inside[:, None].float()
+        inside = inside[:, None]
         values = values * inside
         for layer in self.layers:
             stride = layer.conv.stride[0]
             inside = inside[..., ::stride, ::stride]
             values = layer(values) * inside
-        return values.permute(0, 2, 3, 1)
+        return values.permute(0, 2, 3, 1).float()
 
     def focused(self, features: Tensor) -> Tensor:
         """The log-odds of a small face near each block of 2 x 2 places."""
         blocks = self.focus.forward(features.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-        return self.focus_gate.forward(blocks)[..., 0]
+        return self.focus_gate.forward(blocks.float())[..., 0]
 
     def windows(self, features: Tensor, places: Tensor) -> Tensor:
         """The head's input at places that are numbered through all pictures, row by row."""

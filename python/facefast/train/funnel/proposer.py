@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,21 +10,24 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from facefast.datasets.photo import Floats
 from facefast.models.container import Arrays
 from facefast.train.corpus import Corpus
+from facefast.train.funnel.accelerating import tensor
 from facefast.train.funnel.cutting import face_chances
-from facefast.train.funnel.fitting import Course
-from facefast.train.funnel.network import DenseNetwork, inputs, tensor
+from facefast.train.funnel.descent import Batch
+from facefast.train.funnel.fitting import ShippedCourse
+from facefast.train.funnel.network import DenseNetwork, inputs
 from facefast.train.funnel.quantizing import quantize_dense
 from facefast.train.funnel.recipe import FunnelRecipe, Proposer
 from facefast.train.funnel.restoring import restore
-from facefast.train.funnel.sheets import TILE, Batch, Sheets
+from facefast.train.funnel.sheets import TILE, draw_sheets
 from facefast.train.funnel.spoiling import Doubles
 from facefast.train.funnel.starting import Origin
 
-# The empty places of a tile that the head learns from. They are drawn by the gate's score, plus
-# logistic noise of this scale.
-_HARD_PLACES, _NOISE = 3, 0.6
+# The share of all places that the head learns from as empty. They are drawn by the gate's score,
+# plus logistic noise of this scale.
+_HARD_SHARE, _NOISE, _NEVER = 0.05, 0.6, 1e3
 # What an error costs in the centre, for a face as high as the unit; the log sizes; and roll.
 _SHAPE_COSTS = [1.2, 1.2, 1.2, 1.6, 0.8]
 _FOCUS_COST = 0.12
@@ -39,15 +41,17 @@ class _Look(NamedTuple):
     gates: Tensor
     best: Tensor
     """Which two of each face's places the gate likes best."""
+    places: Tensor
+    """Those, and then the empty ones that were drawn."""
     windows: Tensor
-    """The head's inputs, at those places and then at the empty ones that were drawn."""
+    """The head's input at each."""
     rarity: Tensor
     """For each of them, minus the log of the chance that an empty place like it is drawn. Faces
     are always drawn, so among the samples the log-odds of a face are higher by this."""
 
 
-class ProposerCourse(Course):
-    name, sample_bytes = "proposer", TILE**2 * 5 // 4
+class ProposerCourse(ShippedCourse):
+    name, sample_bytes = "proposer", TILE**2 * 5 // 2
     loss_names = "gate", "score", "shape", "focus"
     network: DenseNetwork
     settings: Proposer
@@ -57,6 +61,8 @@ class ProposerCourse(Course):
     ) -> None:
         super().__init__(corpus, checkpoints, origin, recipe.seed, 4)
         self.recipe, self.settings = recipe, recipe.proposer
+        self.memory["missed"] = np.full(len(corpus.faces) // 2, 0.3, np.float32)
+        self._costs = tensor(np.array(_SHAPE_COSTS, np.float32))
         with torch.random.fork_rng([]):
             torch.manual_seed(recipe.seed)
             self.network = DenseNetwork(recipe.proposer)
@@ -64,63 +70,63 @@ class ProposerCourse(Course):
     def causes(self, stage: int) -> Any:
         return [self.recipe.seed, self.recipe.weights, self.settings.up_to(stage)]
 
-    def losses(self, batches: int, rng: np.random.Generator) -> Iterator[Tensor]:
+    def draw(self, batches: int, rng: np.random.Generator) -> Arrays:
         """The faces that were lately missed most are drawn most."""
-        count, chances = batches * self.settings.batch, self._chances
-        missed = self.memory.setdefault("missed", np.full(len(chances) // 2, 0.3, np.float32))
-        chances = chances * np.tile(missed + 0.03, 2) ** 0.75
-        sheets = Sheets(self.corpus, chances / chances.sum(), count, rng)
-        for rows in rng.permutation(count).reshape(batches, -1):
-            batch = sheets.batch(rows)
-            losses, misses = self._losses(batch, rng)
-            missed[batch.faces] += _FORGETTING * (misses.cpu().numpy() - missed[batch.faces])
-            yield losses
+        chances = self._chances * np.tile(self.memory["missed"] + 0.03, 2) ** 0.75
+        return self._batches(chances / chances.sum(), batches, self.settings.batch, rng)
+
+    def _batches(
+        self, chances: Doubles, count: int, tiles: int, rng: np.random.Generator
+    ) -> Arrays:
+        batches = draw_sheets(self.corpus, chances, count, tiles, rng)
+        noise = rng.logistic(0, _NOISE, batches["empty"].shape).astype(np.float32)
+        return batches | {"noise": noise}
+
+    def remember(self, batches: Arrays, errors: Floats) -> None:
+        missed = self.memory["missed"]
+        for faces, misses in zip(batches["faces"], errors, strict=True):
+            missed[faces] += _FORGETTING * (misses - missed[faces])
 
     @property
     def _chances(self) -> Doubles:
         return face_chances(self.corpus, self.recipe.weights)
 
-    def _look(self, batch: Batch, tiles: int, rng: np.random.Generator) -> _Look:
-        features = self.network(inputs(batch.cells), tensor(batch.inside))
-        gates, around = self.network.gate(features).flatten(), tensor(batch.places)
-        outside, scores = tensor(batch.shapes)[..., 0].isnan(), gates.detach()
+    def _look(self, batch: Batch) -> _Look:
+        features = self.network(inputs(batch["cells"]), batch["inside"])
+        gates, around = self.network.gate(features).flatten(), batch["places"]
+        outside, scores = batch["shapes"][..., 0].isnan(), gates.detach()
         best = scores[around].masked_fill(outside, -torch.inf).topk(2).indices
-        drawn = scores + tensor(rng.logistic(0, _NOISE, len(scores)).astype(np.float32))
-        hard = drawn.masked_fill(~tensor(batch.empty), -torch.inf).topk(_HARD_PLACES * tiles)
-        places = torch.cat([around.gather(1, best).flatten(), hard.indices[hard.values.isfinite()]])
+        drawn = (scores + batch["noise"]).masked_fill(~batch["empty"], -_NEVER)
+        hard = drawn.topk(round(_HARD_SHARE * len(drawn)))
+        places = torch.cat([around.gather(1, best).flatten(), hard.indices])
         rarity = functional.softplus((hard.values[-1] - scores[places]) / _NOISE)
-        return _Look(features, gates, best, self.network.windows(features, places), rarity)
+        windows = self.network.windows(features, places)
+        return _Look(features, gates, best, places, windows, rarity)
 
-    def _losses(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
-        """The losses, and how far each face is missed, from 0 to 1. One place is enough for a face,
+    def judge(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The errors say how far each face is missed, from 0 to 1. One place is enough for a face,
         so each answers for it as far as it scores best."""
-        features, gates, best, windows, rarity = self._look(batch, self.settings.batch, rng)
-        places, outputs = tensor(batch.places).gather(1, best), self.network.head(windows)
-        shapes = tensor(batch.shapes).take_along_dim(best[..., None], 1)
-        own, odds = outputs[: places.numel()].unflatten(0, places.shape), outputs[:, 0] + rarity
-        true, false = odds[: places.numel()].view(places.shape), odds[places.numel() :]
-        usable = ~shapes[..., 0].isnan()
-        shares = (
-            (own[..., 0] + gates[places])
-            .detach()
-            .mul(0.5)
-            .masked_fill(~usable, -torch.inf)
-            .softmax(1)
-        )
-        weights = tensor(batch.weights)[:, None]
-        shares = shares * weights
-        gate = (shares * functional.softplus(-gates[places])).sum() + functional.softplus(
-            gates[tensor(batch.empty)]
-        ).sum()
-        score = (shares * functional.softplus(-true)).sum() + functional.softplus(false).sum()
+        features, gates, best, places, windows, rarity = self._look(batch)
+        outputs, count = self.network.head(windows), best.numel()
+        shapes = batch["shapes"].take_along_dim(best[..., None], 1)
+        own, odds = outputs[:count].unflatten(0, best.shape), outputs[:, 0] + rarity
+        own_gates = gates.gather(0, places[:count]).view(best.shape)
+        usable, weights = ~shapes[..., 0].isnan(), batch["weights"][:, None]
+        shares = (own[..., 0] + own_gates).detach().mul(0.5).masked_fill(~usable, -torch.inf)
+        shares = shares.softmax(1) * weights
+
+        def loss(true: Tensor, false: Tensor, empty: Tensor) -> Tensor:
+            missed: Tensor = shares * functional.softplus(-true.view(best.shape))
+            return missed.sum() + empty.mul(functional.softplus(false)).sum()
+
+        gate = loss(own_gates, gates, batch["empty"])
+        score = loss(odds[:count], odds[count:], batch["empty"][places[count:]])
 
         shapes = shapes.nan_to_num()
         errors = functional.smooth_l1_loss(own[..., 1:], shapes, reduction="none", beta=0.04)
         errors = torch.cat([errors[..., :2] * (-shapes[..., 3:4]).exp(), errors[..., 2:]], dim=2)
-        shape = (
-            errors @ errors.new_tensor(_SHAPE_COSTS) * (shares + 0.15 * weights) * usable
-        ).sum() / 1.3
-        near = tensor(batch.focus)
+        shape = (errors @ self._costs * (shares + 0.15 * weights) * usable).sum() / 1.3
+        near = batch["focus"]
         focus = functional.binary_cross_entropy_with_logits(
             self.network.focused(features),
             near.nan_to_num(),
@@ -135,9 +141,9 @@ class ProposerCourse(Course):
 
     def _typical(self) -> tuple[Tensor, _Look]:
         """Some inputs, and what the layers make of them."""
-        sheets = Sheets(self.corpus, self._chances, _TYPICAL_TILES, self.rng())
-        batch = sheets.batch(self.rng().permutation(_TYPICAL_TILES))
-        return inputs(batch.cells), self._look(batch, _TYPICAL_TILES, self.rng())
+        batches = self._batches(self._chances, 1, _TYPICAL_TILES, self.rng())
+        batch = {name: tensor(own[0]) for name, own in batches.items()}
+        return inputs(batch["cells"]), self._look(batch)
 
     def restore(self, arrays: Arrays) -> None:
         def run() -> None:

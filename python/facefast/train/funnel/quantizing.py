@@ -28,10 +28,10 @@ def quantize(network: Network, values: Tensor) -> Arrays:
 @torch.no_grad()
 def quantize_dense(network: DenseNetwork, values: Tensor, windows: Tensor) -> Arrays:
     """The same for a proposer, whose head's typical inputs are `windows`."""
-    layers, steps = _layers(network.layers, values, None)
+    layers, features, steps = _layers(network.layers, values, None)
     arrays = {f"dense.{name}": own for name, own in layers.items()}
     arrays |= {f"head.{name}": own for name, own in _network(network.head, windows, steps).items()}
-    focus, own_steps = _layers([network.focus], nn.Sequential(*network.layers)(values), steps)
+    focus, _, own_steps = _layers([network.focus], features, steps)
     arrays |= {f"focus.{name}": own for name, own in focus.items()}
     gates = {"gate": _gate(network.gate, steps), "focus.gate": _gate(network.focus_gate, own_steps)}
     return _arrays(arrays | gates)
@@ -46,16 +46,16 @@ def _arrays(tensors: Tensors) -> Arrays:
 
 
 def _network(network: Network, values: Tensor, steps: Tensor | None) -> Tensors:
-    arrays, steps = _layers(network.layers, values, steps)
+    arrays, _, steps = _layers(network.layers, values, steps)
     head = torch.vstack([network.head.weight.T * steps[:, None], network.head.bias])
-    return arrays | {"head": head * network.scales}
+    return arrays | {"head": head * network.head.scales}
 
 
 def _layers(
     layers: Sequence[Layer], values: Tensor, steps: Tensor | None
-) -> tuple[Tensors, Tensor]:
-    """`steps` has the size of one step of each input channel, or is None for pixels. The same is
-    returned for the output."""
+) -> tuple[Tensors, Tensor, Tensor]:
+    """`steps` has the size of one step of each input channel, or is None for pixels. The output
+    and its steps are returned too."""
     arrays, zero = {}, 0
     if steps is None:
         steps, zero = values.new_full([values.shape[1]], 1 / CROP_DEVIATION), CROP_MEAN
@@ -72,7 +72,7 @@ def _layers(
         biases = (
             folded.bias / unit + (exact - weights) @ patches.mean(dim=0) - zero * weights.sum(dim=1)
         )
-        values = layer(values)
+        values = layer(values).float()
         tops = values.amax(dim=(2, 3)).quantile(0.999, dim=0)
         steps, zero = torch.maximum(tops / 127, unit), 0
         arrays[f"{i}.weights"] = (
@@ -80,7 +80,7 @@ def _layers(
         )
         arrays[f"{i}.biases"] = biases.round().clamp(-(2**29), 2**29).to(torch.int32)
         arrays[f"{i}.scales"] = unit / steps
-    return arrays, steps
+    return arrays, values, steps
 
 
 def _patches(conv: nn.Conv2d, values: Tensor) -> Tensor:

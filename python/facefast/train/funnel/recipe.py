@@ -30,6 +30,8 @@ class Stage(Section):
     final_rate: NonNegativeFloat = 0
     phases: Annotated[int, Field(ge=1, le=100)] = 1
     behind: NonNegativeInt | None = None
+    repeats: Annotated[int, Field(ge=1, le=16)] = 1
+    taught: Spread = 0
 
 
 class Learned(Stage):
@@ -65,14 +67,17 @@ class Proposer(Learned):
         return self
 
 
-class Net(Learned):
+class OnCrops(Learned):
     side: Annotated[int, Field(ge=8, le=96, multiple_of=2)]
     color: bool = False
     bulge: _Strength = 0
-    layers: Layers
     jitter: tuple[_Strength, _Strength] = (0.2, 1)
     smeared: Spread = 0
     backgrounds: PositiveInt = 500_000
+
+    @property
+    def crop(self) -> dict[str, Any]:
+        return self.model_dump(include={"side", "color", "bulge"})
 
     @property
     def depth(self) -> int:
@@ -81,6 +86,16 @@ class Net(Learned):
     @property
     def inputs(self) -> int:
         return self.side**2 * self.depth
+
+
+class Teacher(OnCrops):
+    backbone: str
+    enlarged: Annotated[int, Field(ge=32, le=256)] = 128
+    options: dict[str, Any] = Field(default={})
+
+
+class Net(OnCrops):
+    layers: Layers
 
     @model_validator(mode="after")
     def _ends_in_one_pixel(self) -> Self:
@@ -107,11 +122,12 @@ class Suppression(Section):
 
 
 class Look(Section):
-    net: NonNegativeInt
+    net: Annotated[int, Field(ge=-1)]
     mirrored: bool = False
     zoom: Annotated[float, Field(ge=0.5, le=2)] = 1
     settled: float = 1e6
     faint: float = -1e6
+    from_size: NonNegativeFloat = 0
     keep_score: Spread = 0
     keep_shape: Spread = 0
     small_cost: _Gain = 0
@@ -131,6 +147,7 @@ class FunnelRecipe(Recipe):
     proposer: Proposer
     context: Annotated[float, Field(ge=1, le=3)] = 1.5
     nets: list[Net] = Field(min_length=1, max_length=8)
+    teacher: Teacher | None = None
     bands: list[Band] = Field(min_length=1, max_length=8)
     focus: float | None = None
     suppression: Suppression = Suppression()
@@ -160,6 +177,13 @@ class FunnelRecipe(Recipe):
         if unknown := set(self.weights) - set(self.data.faces):
             raise ValueError(
                 f"weights names {', '.join(sorted(unknown))}, which data.faces does not"
+            )
+        for net in (net for net in self.nets if any(own.taught for own in net.stages)):
+            if not self.teacher or self.teacher.crop != net.crop:
+                raise ValueError("a net that is taught needs a teacher with its side, color, bulge")
+        if self.nets[0].taught:
+            raise ValueError(
+                "the teacher learns behind the first net's first stage, so that comes first"
             )
         if any(a.from_size >= b.from_size for a, b in pairwise(self.bands)):
             raise ValueError("the bands must be in order of from_size")

@@ -42,8 +42,8 @@ def _network(
     network: Network, take: Callable[[str], Tensor], prefix: str, pixels: bool
 ) -> list[Layer]:
     head = take(f"{prefix}head")
-    head = nn.functional.pad(head, (0, len(network.scales) - head.shape[1]))
-    _linear(network.head, head / network.scales.cpu())
+    head = nn.functional.pad(head, (0, len(network.head.scales) - head.shape[1]))
+    _linear(network.head, head / network.head.scales.cpu())
     return _layers(network.layers, take, prefix, pixels)
 
 
@@ -72,7 +72,7 @@ def _layers(
 def _expect(norm: nn.BatchNorm2d, inputs: tuple[Tensor]) -> None:
     """Makes a plain gain and bias into a normalisation that does the same to these inputs."""
     assert norm.running_mean is not None and norm.running_var is not None
-    variance, mean = torch.var_mean(inputs[0], dim=(0, 2, 3))
+    variance, mean = torch.var_mean(inputs[0].float(), dim=(0, 2, 3))
     norm.running_mean.copy_(mean)
     norm.running_var.copy_(variance)
     norm.bias.add_(norm.weight * mean)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from facefast._support.extras import needing
 from facefast.models.container import Arrays
@@ -15,6 +16,9 @@ from facefast.train.funnel.recipe import FunnelRecipe
 from facefast.train.funnel.starting import Origin, Start, first_nets
 from facefast.train.funnel.timetable import Timetable
 
+if TYPE_CHECKING:
+    from torch import nn
+
 
 def train_funnel(
     recipe: FunnelRecipe, corpus: Corpus, checkpoints: Path
@@ -22,7 +26,7 @@ def train_funnel(
     """Gives the model for this recipe, or for any that differs only in how its nets are run."""
     with needing("train-nets"):
         from facefast.train.funnel.proposer import ProposerCourse
-        from facefast.train.funnel.refiner import RefinerCourse
+        from facefast.train.funnel.refiner import Earlier, RefinerCourse, TeacherCourse
 
     start = Start.read(recipe.start) if recipe.start else None
     recipe = start.adopted(recipe) if start else recipe
@@ -31,18 +35,25 @@ def train_funnel(
         origins = start.origins(recipe)
     elif recipe.nets_from:
         origins = [None, *first_nets(corpus.root / recipe.nets_from, recipe)]
-
     timetable = Timetable(recipe)
 
     @cache
     def proposer(stage: int | None) -> Arrays:
         return ProposerCourse(corpus, checkpoints, recipe, origins[0]).fit(timetable, stage)
 
-    last, pairs = proposer(None), zip(recipe.nets, origins[1:], strict=True)
-    nets = [
-        RefinerCourse(corpus, checkpoints, recipe, net, proposer, own).fit(timetable)
-        for net, own in pairs
-    ]
+    def net(index: int, stage: int | None = None) -> Arrays:
+        own = recipe.nets[index], earlier, origins[1 + index]
+        return RefinerCourse(corpus, checkpoints, recipe, *own).fit(timetable, stage)
+
+    @cache
+    def teacher() -> nn.Module:
+        assert recipe.teacher
+        course = TeacherCourse(corpus, checkpoints, recipe, recipe.teacher, earlier)
+        course.reach(timetable, len(recipe.teacher.then))
+        return course.network
+
+    earlier = Earlier(proposer, cache(partial(net, 0, 0)), teacher)
+    last, nets = proposer(None), [net(index) for index in range(len(recipe.nets))]
 
     def draft(settings: FunnelRecipe) -> Draft:
         own = assemble(recipe.run_as(settings), corpus, last, nets)

@@ -21,7 +21,7 @@ from facefast.train.funnel.cutting import (
     upright_sizes,
 )
 from facefast.train.funnel.guesses import FALSE, Guesses
-from facefast.train.funnel.recipe import FunnelRecipe, Net
+from facefast.train.funnel.recipe import FunnelRecipe, OnCrops
 from facefast.train.funnel.spoiling import Columns, Doubles, Subjects, spoil
 
 # The shares of the crops that lie around a guess at a face, and around a false guess. The others
@@ -38,24 +38,25 @@ _TINY_SHARE = 0.25
 _JITTER = np.array([0.1, 0.1, 0.19, 0.28])
 _BACKGROUND_JITTER, _GUESS_JITTER = 0.4, 0.75
 
+LABELLED = -1
+
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """First come crops around labelled boxes, then around guesses at faces, and last around false
-    guesses."""
+    """In no order."""
 
     crops: NDArray[np.uint8]
     """By crop, row, column and channel."""
     shapes: Floats
-    """For each face, the outputs after the score. What is not known is NaN."""
+    """The outputs after the score. What is not known is NaN, as all is for a false guess."""
     guesses: NDArray[np.intp]
-    """The rows of the pool that the last crops came from."""
+    """The row of the pool that each came from, or `LABELLED`."""
 
 
 def draw_samples(
     corpus: Corpus,
     recipe: FunnelRecipe,
-    net: Net,
+    net: OnCrops,
     pool: Guesses,
     count: int,
     rng: np.random.Generator,
@@ -82,14 +83,17 @@ def draw_samples(
     spoils = spoil(
         Subjects(center, height, place, share, bare), net.side, _TINY_SHARE, net.smeared, rng
     )
-    inputs = np.empty((count, net.inputs), np.uint8)
+    inputs, places = np.empty((count, net.inputs), np.uint8), rng.permutation(count)
 
     def keep(numbers: NDArray[np.intp], pixels: Pixels, rows: Floats) -> None:
-        inputs[numbers] = crops(pixels, rows, net.side, net.color, net.bulge)
+        inputs[places[numbers]] = crops(pixels, rows, net.side, net.color, net.bulge)
 
     cut(corpus, frames, recipe.context, spoils, keep)
     shapes = _shapes(faces, frames[: len(faces)], _covered(spoils, place, share)[: len(faces)])
-    return Samples(inputs.reshape(count, net.side, net.side, -1), shapes, np.append(near, drawn))
+    shapes = np.pad(shapes, ((0, len(drawn)), (0, 0)), constant_values=np.nan)
+    guesses = np.concatenate([np.full(len(faces) - len(near), LABELLED), near, drawn])
+    order = np.argsort(places)
+    return Samples(inputs.reshape(count, net.side, net.side, -1), shapes[order], guesses[order])
 
 
 def _draw(
@@ -113,7 +117,8 @@ def _covered(spoils: Columns, place: NDArray[np.complex128], share: NDArray[np.f
         abs(spoils["cover_y"] - place.imag) - spoils["cover_height"] / 2,
     ]
     deep = np.maximum(*gaps) < 0.05 * share
-    return np.select([spoils["cover_width"] == 0, deep], [0, 1], np.nan).astype(np.float32)
+    clear = (spoils["cover_width"] == 0) | (spoils["pasted"] > 0)
+    return np.select([clear, deep], [0, 1], np.nan).astype(np.float32)
 
 
 def _shapes(faces: FaceTable, frames: Frames, covered: Floats) -> Floats:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from facefast._native import CELL, cells, tiles
 from facefast.datasets.photo import Floats
 from facefast.image import Pixels
+from facefast.models.container import Arrays
 from facefast.train.corpus import Corpus
 from facefast.train.funnel.cutting import (
     Frames,
@@ -25,7 +26,7 @@ from facefast.train.funnel.spoiling import Doubles, Subjects, hardship, spoil
 
 # A tile's side in pixels, and the tiles along a sheet's side. The grid has a place every `_STEP`
 # pixels, the first in the middle of the first cell.
-TILE, _ACROSS, _STEP = 60, 4, 2 * CELL
+TILE, _ACROSS, _STEP = 80, 4, 2 * CELL
 _GRID = _ACROSS * TILE // _STEP
 _FACE_SHARE, _TINY_SHARE, _SMEARED_SHARE = 0.6, 0.2, 0.06
 
@@ -37,7 +38,7 @@ _FOCUSED, _MARGIN = (4, 20), 1.4 + 1.4j
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class _Batch:
     cells: NDArray[np.uint8]
     inside: NDArray[np.bool_]
     """For each cell, whether it lies in its photo."""
@@ -55,9 +56,33 @@ class Batch:
     """A face in a crowd lies in its neighbours' tiles too, so each time it counts for less."""
 
 
-class Sheets:
-    """One round's tiles. `chances` says how likely a tile is to lie around each face."""
+def draw_sheets(
+    corpus: Corpus, chances: Doubles, batches: int, tiles: int, rng: np.random.Generator
+) -> Arrays:
+    """The columns of a `_Batch`, for each of some batches. `chances` says how likely a tile is to
+    lie around each face. All batches get as many faces, by repeating some with no weight."""
+    sheets = _Sheets(corpus, chances, batches * tiles, rng)
+    rows = list(rng.permutation(batches * tiles).reshape(batches, -1))
+    made = list(corpus.map("joining tiles", sheets.batch, rows))
+    del sheets
+    most = max(len(own.faces) for own in made)
+    # A batch without a face borrows one, to repeat.
+    lender = next(own for own in made if len(own.faces) == most)
 
+    def filled(own: _Batch) -> Arrays:
+        source = own if len(own.faces) else lender
+        of_faces = {
+            name: np.resize(column, (most, *column.shape[1:]))
+            for name, column in vars(source).items()
+            if name in ("places", "shapes", "faces")
+        }
+        return vars(own) | of_faces | {"weights": np.pad(own.weights, (0, most - len(own.faces)))}
+
+    columns = [*map(filled, made)]
+    return {name: np.stack([own[name] for own in columns]) for name in columns[0]}
+
+
+class _Sheets:
     def __init__(
         self, corpus: Corpus, chances: Doubles, count: int, rng: np.random.Generator
     ) -> None:
@@ -67,6 +92,9 @@ class Sheets:
         self._low = as_points(np.column_stack([spoils["left"], spoils["top"]]).clip(0))
         ends = np.column_stack([spoils["right"], spoils["bottom"]])
         self._high = as_points(np.minimum(ends, corpus.sizes[self._frames.photo]))
+        # What shows of a pasted tile's photo, from the tile's centre.
+        hole = np.where(spoils["pasted"], spoils["cover_height"] * (0.35 + 0.35j), 2 + 2j)
+        self._shown = [TILE * (subjects.place + side * hole) for side in (-1, 1)]
         self._gray = np.empty((count, TILE, TILE), np.uint8)
         self._colors = np.empty((count, TILE // CELL, TILE // CELL), np.uint32)
 
@@ -75,11 +103,9 @@ class Sheets:
 
         cut(corpus, self._frames, TILE, spoils, keep)
 
-    def batch(self, rows: NDArray[np.intp]) -> Batch:
+    def batch(self, rows: NDArray[np.intp]) -> _Batch:
         frames, low, high = self._frames[rows], self._low[rows], self._high[rows]
-        along = np.arange(CELL / 2, TILE, CELL) - TILE / 2
-        centers = frames.outward((along + 1j * along[:, None])[..., None])
-        inside = _joined(_between(centers, low, high).transpose(2, 0, 1))
+        inside = _joined(_inside(frames, low, high))
         pairs = zip(_joined(self._gray[rows]), _joined(self._colors[rows]), strict=True)
 
         tile, labels = self._labels.of(frames.photo)
@@ -91,6 +117,7 @@ class Sheets:
         wanted &= abs(seen[:, 2]) <= _MAX_ROLL
         small = labels["face"] & (_FOCUSED[0] <= height) & (height <= _FOCUSED[1])
         shown = _between(labels["center"], low[tile], high[tile]) & _between(center, -half, half)
+        shown &= _between(center, *(corner[rows[tile]] for corner in self._shown))
         wanted, small = wanted & shown, small & shown
 
         # From here on, points are in steps of a sheet's grid.
@@ -124,7 +151,7 @@ class Sheets:
         weights = np.bincount(tile[wanted])[tile[wanted]].astype(np.float32) ** -0.8
         sheets = np.stack([cells(*pair) for pair in pairs])
         of_faces = (own[kept] for own in (places, shapes, labels["row"][wanted], weights))
-        return Batch(sheets, inside, empty.ravel(), focus, *of_faces)
+        return _Batch(sheets, inside, empty.ravel(), focus, *of_faces)
 
 
 class _Labels:
@@ -207,6 +234,18 @@ def _place_tiles(
 def _in_block(places: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Whether any of each 2 x 2 places is true."""
     return np.asarray(places.reshape(-1, _GRID // 2, 2, _GRID // 2, 2).any(axis=(2, 4)))
+
+
+def _inside(frames: Frames, low: Points, high: Points) -> NDArray[np.bool_]:
+    """By tile, row and column, whether a cell's centre lies between two corners in its photo."""
+    along = np.arange(CELL / 2, TILE, CELL)[:, None] - TILE / 2 + 0j
+    across, down = frames.outward(along).T, (frames.outward(1j * along) - frames.center).T
+    inside = np.ones((len(frames), len(along), len(along)), np.bool_)
+    for part in (np.real, np.imag):
+        column, row = part(across)[:, None], part(down)[..., None]
+        inside &= column >= part(low)[:, None, None] - row
+        inside &= column <= part(high)[:, None, None] - row
+    return inside
 
 
 def _joined(squares: NDArray[Any]) -> NDArray[Any]:

@@ -1,4 +1,5 @@
-"""How each training crop is made worse: cut off, blurred, badly lit, noisy or partly hidden.
+"""How each training crop is made worse: cut off, blurred, badly lit, noisy, partly hidden or
+pasted on something else.
 
 Faces and backgrounds are spoiled alike, so that spoiling tells a net nothing.
 """
@@ -57,9 +58,9 @@ def _borders(subjects: Subjects, spoiled: NDArray[np.bool_], rng: np.random.Gene
     """The picture's border cuts one side deeply, or lies close on all four."""
     n = len(subjects.height)
     close = rng.uniform(0.28, 0.62, (n, 1)) + rng.normal(0, 0.05, (n, 4))
-    reach = np.where(rng.random((n, 1)) < 0.05, close * [0.85, 1, 0.85, 1], 1e3)
-    cut = np.flatnonzero(rng.random(n) < 0.13)
-    sides = rng.choice(4, len(cut), p=[0.18, 0.46, 0.18, 0.18])
+    reach = np.where(rng.random((n, 1)) < 0.09, close * [0.85, 1, 0.85, 1], 1e3)
+    cut = np.flatnonzero(rng.random(n) < 0.2)
+    sides = rng.choice(4, len(cut), p=[0.15, 0.55, 0.15, 0.15])
     reach[cut, sides] = rng.uniform(np.where(sides == 1, -0.08, 0.05), 0.45)
     reach[~spoiled] = 1e3
     center = np.column_stack([subjects.center.real, subjects.center.imag] * 2)
@@ -107,12 +108,13 @@ def _light(subjects: Subjects, spoiled: NDArray[np.bool_], rng: np.random.Genera
         "shadow_x": slope.real,
         "shadow_y": slope.imag,
         "shadow_offset": 0.5 - (edge * slope.conj()).real,
-        "shadow_depth": sometimes(0.13, 0.4, 0.92, 0),
+        "shadow_depth": sometimes(0.16, 0.4, 0.92, 0),
     }
 
 
 def _covers(subjects: Subjects, spoiled: NDArray[np.bool_], rng: np.random.Generator) -> Columns:
-    """Something covers a side, the mouth as a mask does, or the eyes as dark glasses do."""
+    """Something covers a side, the mouth as a mask does, or the eyes as dark glasses do. Or it
+    covers all but the head, so that a net cannot lean on a body."""
     n = len(subjects.height)
     angle, kind = rng.uniform(0, 2 * np.pi, n), rng.random((n, 1))
     beside = np.column_stack([np.cos(angle), np.sin(angle)]) * rng.uniform(0.25, 0.55, (n, 1))
@@ -124,12 +126,16 @@ def _covers(subjects: Subjects, spoiled: NDArray[np.bool_], rng: np.random.Gener
             rng.normal([0, -0.1, 0.75, 0.22], 0.03, (n, 4)),
         ],
     )
-    x, y, width, height = covers.T * subjects.share * spoiled
+    pasted = subjects.bare & (subjects.height >= 20) & (kind[:, 0] > 0.94)
+    heads = [0, -0.08, 0, 0] + rng.uniform(1.05, 2, (n, 1)) * [0, 0, 0.85, 1]
+    heads += rng.normal(0, 0.06, (n, 4))
+    x, y, width, height = np.where(pasted, heads.T, covers.T * spoiled) * subjects.share
     return {
         "cover_x": subjects.place.real + x,
         "cover_y": subjects.place.imag + y,
         "cover_width": width,
         "cover_height": height,
         "cover_roll": rng.normal(0, np.where(kind[:, 0] < 0.09, 0.6, 0.1)),
-        "cover_plain": rng.uniform(np.where(kind[:, 0] < 0.09, -2, 0.4), 1.2).clip(0, 1),
+        "cover_plain": rng.uniform(np.where((kind[:, 0] < 0.09) | pasted, -2, 0.4), 1.2).clip(0, 1),
+        "pasted": pasted.astype(np.float64),
     }

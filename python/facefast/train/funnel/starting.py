@@ -29,12 +29,14 @@ class Origin:
     """Whether it may know what the new photos have no labels for."""
 
 
-def first_nets(path: Path, recipe: FunnelRecipe) -> list[Origin]:
-    """The nets of a funnel of any format, as first weights for a recipe with the same layers."""
+def first_nets(path: Path, recipe: FunnelRecipe) -> list[Origin | None]:
+    """The nets of a funnel of any format, as first weights for a recipe with the same layers.
+    The recipe's further nets have none."""
     data = models.load(path).data
-    arrays, checksum = unpack_model(data)[1], zlib.crc32(data)
-    origins = [Origin(_part(arrays, f"net{i}."), checksum) for i in range(len(recipe.nets))]
-    for index, (net, origin) in enumerate(zip(recipe.nets, origins, strict=True)):
+    (header, arrays), checksum = unpack_model(data), zlib.crc32(data)
+    count = min(len(recipe.nets), len(header["detector"].get("nets", [None])))
+    origins = [Origin(_part(arrays, f"net{i}."), checksum) for i in range(count)]
+    for index, (net, origin) in enumerate(zip(recipe.nets, origins, strict=False)):
         depths = [net.depth, *(channels for _, _, channels in net.layers)]
         shapes = {
             f"{i}.weights": (depths[i + 1], k, k, depths[i])
@@ -42,7 +44,7 @@ def first_nets(path: Path, recipe: FunnelRecipe) -> list[Origin]:
         }
         if shapes != {name: own.shape for name, own in origin.arrays.items() if "weights" in name}:
             raise RecipeError(f"{path} has no net {index} with the recipe's layers")
-    return origins
+    return [*origins, *[None] * (len(recipe.nets) - count)]
 
 
 def _part(arrays: Arrays, prefix: str) -> Arrays:
@@ -70,16 +72,16 @@ class Start:
         return cls(header, arrays, FunnelRecipe.model_validate(header["recipe"]), zlib.crc32(data))
 
     def adopted(self, recipe: FunnelRecipe) -> FunnelRecipe:
-        """The recipe, with this model's layers and crops in place of its own."""
-        if len(recipe.nets) != len(self.recipe.nets):
-            raise RecipeError(
-                f"{recipe.start} has {len(self.recipe.nets)} nets, and so must the recipe"
-            )
+        """The recipe, with this model's layers and crops in place of its own. The settings of
+        its last net also serve for any further nets of the model."""
+        if (further := len(self.recipe.nets) - len(recipe.nets)) < 0:
+            raise RecipeError(f"{recipe.start} has fewer nets than the recipe")
 
         def like(own: Learned, saved: Learned, names: tuple[str, ...]) -> Learned:
             return own.model_copy(update={name: getattr(saved, name) for name in names})
 
-        nets = [like(*pair, _OF_NET) for pair in zip(recipe.nets, self.recipe.nets, strict=True)]
+        pairs = zip(recipe.nets + further * recipe.nets[-1:], self.recipe.nets, strict=True)
+        nets = [like(*pair, _OF_NET) for pair in pairs]
         proposer = like(recipe.proposer, self.recipe.proposer, _OF_PROPOSER)
         return recipe.model_copy(
             update={"proposer": proposer, "nets": nets, "context": self.recipe.context}

@@ -10,6 +10,8 @@ from facefast.train.funnel.sheets import TILE
 
 # Cutting and changing a sample takes as long, for each pixel, as this many of a net's products.
 _PIXEL_WORK = 400
+# A small backbone's products for each pixel.
+_TEACHER_WORK = 36_000
 
 
 class Timetable:
@@ -24,12 +26,15 @@ class Timetable:
                 for net in recipe.nets
             ),
         ]
-        self._left = [float(sum(own.samples for own in net.stages)) for net in self._nets]
+        if recipe.teacher and any(own.taught for net in recipe.nets for own in net.stages):
+            self._nets.append(recipe.teacher)
+            self._work.append(_TEACHER_WORK * recipe.teacher.enlarged**2)
+        self._left = [float(sum(_steps(net))) for net in self._nets]
         self._start, self._done = monotonic(), 0.0
 
     def skip(self, net: Learned, stage: int, share: float) -> None:
         """An earlier run has taken a net through this share of a stage."""
-        i, samples = self._nets.index(net), [own.samples for own in net.stages[stage:]]
+        i, samples = self._nets.index(net), _steps(net)[stage:]
         self._left[i] = min(self._left[i], sum(samples) - share * samples[0])
 
     def reach(self, net: Learned, stage: int, share: float) -> float:
@@ -41,6 +46,10 @@ class Timetable:
 
     def _work_left(self) -> float:
         return sum(work * left for work, left in zip(self._work, self._left, strict=True))
+
+
+def _steps(net: Learned) -> list[int]:
+    return [own.samples * own.repeats for own in net.stages]
 
 
 def _work(pixels: int, side: int, depth: int, layers: Layers, padded: bool) -> int:

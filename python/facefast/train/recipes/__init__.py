@@ -74,6 +74,9 @@ def _changed(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     if isinstance(own.get("data"), dict) and "faces" in own["data"]:
         # The base's paths mean nothing in another data folder.
         base = {key: value for key, value in base.items() if key not in _OF_ITS_DATA}
+    if isinstance(own.get("teacher"), dict) and "backbone" in own["teacher"]:
+        # Nor do one backbone's settings for another.
+        base = {key: value for key, value in base.items() if key != "teacher"}
     return dict(merged(base, own))
 
 

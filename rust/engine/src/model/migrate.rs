@@ -27,14 +27,18 @@ pub fn from_format_1(header: &mut Value) -> Option<()> {
     Some(())
 }
 
-/// A funnel's looks, and those of its variants, had neither a `small_doubt` nor a `company`.
-pub fn from_format_2(header: &mut Value) {
-    fn mend(model: &mut Value) {
+/// Settings of a funnel's looks that do nothing at 0, each with the format that brought it.
+const ADDED: [(&str, u64); 3] = [("small_doubt", 3), ("company", 3), ("from_size", 4)];
+
+/// Gives the looks of a funnel, and those of its variants, the settings that its `format` lacks.
+pub fn complete_looks(header: &mut Value, format: u64) {
+    let mend = |model: &mut Value| {
         let looks = model.pointer_mut("/detector/looks").and_then(Value::as_array_mut);
         for look in looks.into_iter().flatten().filter_map(Value::as_object_mut) {
-            look.extend(["small_doubt", "company"].map(|key| (key.into(), json!(0))));
+            let missing = ADDED.iter().filter(|(_, since)| format < *since);
+            look.extend(missing.map(|&(key, _)| (key.into(), json!(0))));
         }
-    }
+    };
     mend(header);
     if let Some(variants) = header.get_mut("variants").and_then(Value::as_object_mut) {
         variants.values_mut().for_each(mend);

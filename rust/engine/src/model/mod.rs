@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::error::{Error, Result, ensure};
 
-pub const FORMAT_VERSION: u64 = 3;
+pub const FORMAT_VERSION: u64 = 4;
 
 /// The metadata entry that holds the header, and the array that holds the checksum.
 const HEADER: &str = "facefast";
@@ -79,9 +79,7 @@ impl<'a> ModelFile<'a> {
         if format_version == 1 {
             migrate::from_format_1(&mut file.header);
         }
-        if format_version <= 2 {
-            migrate::from_format_2(&mut file.header);
-        }
+        migrate::complete_looks(&mut file.header, format_version);
         Ok(file)
     }
 

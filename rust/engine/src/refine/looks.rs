@@ -43,6 +43,8 @@ pub struct Look {
     /// A guess is left as it is if it scores this much already, or less than `faint`.
     settled: f32,
     faint: f32,
+    /// So is one that is less high than this, in pixels.
+    from_size: f32,
     /// The shares of the earlier score, and of the earlier box and points, in the new ones.
     keep_score: f32,
     keep_shape: f32,
@@ -132,7 +134,8 @@ impl Refiner {
         self.context * (1.0 + self.nets.iter().fold(0.0, |most, (crop, _)| crop.bulge.max(most)))
     }
 
-    /// Corrects and scores guesses by one look of the last net, and drops none.
+    /// Corrects and scores guesses by one look, and drops none. The net is the last that looks at
+    /// guesses of any size, since one that is kept for some is too slow for all.
     pub fn correct(
         &self,
         picture: (&Image, &Mipmap),
@@ -140,12 +143,14 @@ impl Refiner {
         mirrored: bool,
         exec: Exec,
     ) {
-        let Some(&last) = self.looks.last() else { return };
+        let rank = |look: &&Look| look.from_size <= 0.0;
+        let Some(&last) = self.looks.iter().max_by_key(rank) else { return };
         let fresh = Look {
             mirrored,
             zoom: 1.0,
             settled: f32::INFINITY,
             faint: f32::NEG_INFINITY,
+            from_size: 0.0,
             keep_score: 0.0,
             keep_shape: 0.0,
             ..last
@@ -158,6 +163,7 @@ impl Refiner {
         let mut open: Vec<&mut Guess> = guesses
             .iter_mut()
             .filter(|guess| (look.faint..look.settled).contains(&guess.score))
+            .filter(|guess| guess.size[1] >= look.from_size)
             .collect();
         let batches = exec.batches(&mut open, BATCH);
         let size = batches.first().map_or(0, |largest| largest.len());

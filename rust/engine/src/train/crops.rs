@@ -48,6 +48,8 @@ row! {
         /// A rounded box is covered by another part of the picture, which is mixed with a `plain`
         /// share of one colour.
         cover_x, cover_y, cover_width, cover_height, cover_roll, cover_plain,
+        /// If positive, all but that box is covered, as if it were pasted on another picture.
+        pasted,
         seed,
     }
 }
@@ -83,10 +85,11 @@ pub fn crops(
     Ok(())
 }
 
-/// Some other part of the picture, more enlarged than a crop with this `step`.
+/// Some other part of the picture, more enlarged than a crop with this `step`. It is about upside
+/// down, so that a face in it is none to find.
 fn read_anywhere(isa: Isa, picture: (&Image, &Mipmap), step: f32, piece: &mut Crop, rng: &mut Rng) {
     let origin = [picture.0.width(), picture.0.height()].map(|length| rng.f32() * length as f32);
-    let map = Affine::turned(origin, step * rng.f32(), 6.3 * rng.f32(), 1.0);
+    let map = Affine::turned(origin, step * rng.f32(), 2.0 + 2.3 * rng.f32(), 1.0);
     piece.read(isa, picture, Patch::sharp(map));
 }
 
@@ -105,7 +108,7 @@ fn cover(crop: &mut Crop, piece: &Crop, own: &Sample, rng: &mut Rng) {
         let u = (dx * cos + dy * sin) * 2.0 / own.cover_width;
         let v = (dy * cos - dx * sin) * 2.0 / own.cover_height;
         let outward = u.abs().powi(3) + v.abs().powi(3);
-        if outward < 1.0 {
+        if (outward < 1.0) != (own.pasted > 0.0) {
             let on_seam = outward > 1.0 - hem
                 || pleats > 0.0 && ((v + 1.0) * pleats / 2.0 + phase).fract() < 0.25;
             let shade = if on_seam { seam } else { 1.0 };
