@@ -9,7 +9,9 @@ from scipy.ndimage import uniform_filter1d
 
 from clips import encode, played, stage
 from facefast import hiding
+from facefast._hiding.bridging import Bridges, Moment
 from facefast._hiding.covering import cover
+from facefast._hiding.glimpses import Glimpse
 from facefast._hiding.marks import Mark, Sheet
 from facefast._hiding.masks import Mask
 from facefast.jobs.blur_clip import blur_clip
@@ -67,6 +69,42 @@ def test_a_head_that_turns_away_is_followed(astronaut):
         frames.append(frame)
         boxes.append(box)
     assert min(map(share, hidden(frames), boxes)) > 0.95
+
+
+def actions(sightings, frames):
+    """Each track's, where a sighting is a frame, a track, a confidence and a box's left edge."""
+    bridges, blank = Bridges(0.17), Glimpse(np.zeros((100, 300, 3), np.uint8))
+    sheets = []
+    for i in range(frames):
+        marks = [
+            Mark((left, 20, left + 40, 60), confidence=confidence, track_id=track)
+            for frame, track, confidence, left in sightings
+            if frame == i
+        ]
+        sheets += bridges.add(Moment(Sheet(300, 100, marks), i / 25, blank, False, np.zeros(2)))
+    return {
+        own.track_id: own.action for sheet in [*sheets, *bridges.finish()] for own in sheet.marks
+    }
+
+
+@pytest.mark.parametrize(
+    ("confidence", "seen", "frames", "action"),
+    [
+        (0.5, 1, 40, "hide"),
+        (0.3, 3, 40, "hide"),
+        (0.3, 2, 40, "doubt"),
+        (0.17, 9, 40, "hide"),
+        (0.16, 40, 40, "doubt"),
+        (0.17, 1, 12, "hide"),
+    ],
+)
+def test_a_faint_track_must_last_unless_its_shot_is_brief(confidence, seen, frames, action):
+    assert actions([(i, 1, confidence, 10) for i in range(seen)], frames) == {1: action}
+
+
+def test_a_clear_face_may_have_leapt_to_a_doubt_beside_it():
+    sightings = [(5, 1, 0.9, 10), (6, 2, 0.1, 60), (6, 3, 0.1, 200)]
+    assert actions(sightings, 40) == {1: "hide", 2: "hide", 3: "doubt"}
 
 
 def test_a_face_across_a_panoramas_seam_is_hidden(astronaut):

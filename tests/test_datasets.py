@@ -52,7 +52,7 @@ def test_numbers_in_quotes_and_other_spellings_of_a_name(folder):
     (folder / "0.jpg").rename(folder / unicodedata.normalize("NFD", "zoé.JPG"))
     coco["images"][0]["file_name"], coco["images"][1]["file_name"] = "Zoé.jpg", r"C:\photos\1.jpg"
     path.write_text(json.dumps(coco))
-    for photo, expected in zip(read_coco(path), clean, strict=True):
+    for photo, expected in zip(read_coco(str(path)), clean, strict=True):
         assert photo.path.is_file()
         assert np.array_equal(photo.boxes, expected.boxes)
 

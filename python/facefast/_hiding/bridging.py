@@ -28,6 +28,10 @@ _CERTAIN = 5.0
 # At any rate of frames, a track with this evidence is followed for as many as it takes to search
 # all rotations, and every track for two.
 _LIKELY, _ROUND, _FEWEST = 0.25, 6, 2
+# Every frame gives the background another chance to reach the threshold, so a track also needs the
+# evidence of one sighting at this multiple of it, or of a clear one. A shot of so few frames is
+# taken as photos are.
+_PROOF, _BRIEF = 3, 12
 # Slow motion would fill the memory: in no second do more frames count than these.
 _HIGHEST_RATE = 120
 # On each side, a box grows by this share of its size in each frame, and by this one at most.
@@ -111,9 +115,11 @@ class Bridges:
     """Takes each frame's moment, and gives its sheet once no later frame can change it."""
 
     def __init__(self, threshold: float) -> None:
-        self._threshold = threshold
+        self._threshold, self._proof = threshold, min(_PROOF * threshold, _CLEAR) ** 2
         self._held, self._walkers, self._done = list[Moment](), list[_Walker](), 0
         self._evidence, self._sure = defaultdict[int | None, float](float), set[int | None]()
+        self._reached = set[int | None]()
+        """The tracks that have reached the threshold. Those that are `_sure` are hidden."""
 
     def add(self, moment: Moment) -> Iterator[Sheet]:
         if moment.cut:
@@ -121,6 +127,8 @@ class Bridges:
         for mark in moment.sheet.marks:
             self._evidence[mark.track_id] += mark.confidence**2
             if mark.confidence >= self._threshold:
+                self._reached.add(mark.track_id)
+            if mark.track_id in self._reached and self._evidence[mark.track_id] >= self._proof:
                 self._sure.add(mark.track_id)
         self._held.append(moment)
         while self._is_old(self._done, _HINDSIGHT):
@@ -131,11 +139,13 @@ class Bridges:
 
     def finish(self) -> Iterator[Sheet]:
         """Ends a shot."""
+        if len(self._held) <= _BRIEF:
+            self._sure |= self._reached
         while self._done < len(self._held):
             self._bridge()
         yield from map(self._sheet, self._held)
         self._held, self._walkers, self._done = [], [], 0
-        self._evidence, self._sure = defaultdict(float), set()
+        self._evidence, self._sure, self._reached = defaultdict(float), set(), set()
 
     def _is_old(self, index: int, seconds: float) -> bool:
         frames, age = len(self._held) - 1 - index, self._held[-1].time - self._held[index].time

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
@@ -14,7 +15,7 @@ from facefast.datasets.text import read_json
 
 
 def read_coco(
-    path: Path,
+    path: str | os.PathLike[str],
     subset: str | None = None,
     *,
     pictures: Pictures | None = None,
@@ -27,7 +28,7 @@ def read_coco(
     with needing("evaluate"):
         from facefast.datasets.coco_fields import Coco, Face, checked
 
-    content = read_json(path)
+    content = read_json(path := Path(path))
     if isinstance(content, list):
         raise DatasetError(f"{path}: is a list, as COCO's results are, and not COCO's labels")
     coco = checked(Coco, content, path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,10 +44,11 @@ def ellipses_of(boxes: Floats) -> NDArray[np.float64]:
 
 
 def read_fddb(
-    folder: Path, folds: Iterable[int] | None = None, images: Path | None = None
+    folder: str | os.PathLike[str], folds: Iterable[int] | None = None, images: Path | None = None
 ) -> list[FddbPhoto]:
     """The photos of some folds, or of all there are, from a folder that holds `FDDB-folds` and
     `originalPics`."""
+    folder = Path(folder)
     listings = [folder / FOLDS / f"FDDB-fold-{fold:02}-ellipseList.txt" for fold in folds or []]
     if not (listings := listings or sorted((folder / FOLDS).glob("FDDB-fold-*-ellipseList.txt"))):
         raise DatasetError(f"{folder / FOLDS}: holds no list of ellipses")

@@ -63,9 +63,9 @@ def _usual_folders(path: Path) -> list[Path]:
     return [here, *(folder / name for folder in (here, here / "..") for name in names)]
 
 
-def read_folder(folder: Path) -> list[Photo]:
+def read_folder(folder: str | os.PathLike[str]) -> list[Photo]:
     """Every picture under a folder, as a photo without faces."""
-    if not folder.is_dir():
+    if not (folder := Path(folder)).is_dir():
         raise DatasetError(f"{folder}: no such folder")
     if not (paths := under(folder)):
         raise DatasetError(f"{folder}: holds no pictures")
