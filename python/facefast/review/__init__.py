@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 import webbrowser
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from threading import Thread
 from typing import Any
@@ -14,7 +15,7 @@ from facefast._support.checks import number
 from facefast._support.files import claimed
 from facefast.jobs import Summary, blur_files
 from facefast.jobs.record import check_name, fitted, read_record
-from facefast.jobs.sources import Inputs, find
+from facefast.jobs.sources import Inputs, Source, find
 from facefast.review.editing import Editor
 from facefast.review.server import Server
 from facefast.review.stills import Stills
@@ -48,11 +49,7 @@ def review(
             f"{path} exists, so nothing is searched for: leave out {', '.join(unused)}"
         )
     with claimed(path):
-        entries = read_record(path)
-        if not all(entry.mask for entry in entries):
-            way = f"facefast blur INPUT --apply {path} --record NEW.jsonl"
-            raise ValueError(f"{path} is not a record of blur's: make one with `{way}`")
-        editor = Editor(path, entries, fitted(path, entries, sources))
+        editor = _opened(path, sources)
         with closing(Stills()) as stills, Server(port, editor, stills) as server:
             print(f"The page opens in one browser only: {server.link}", file=sys.stderr, flush=True)
             if browser:
@@ -62,3 +59,16 @@ def review(
                 server.serve_forever(0.1)
             # A change that is being saved is finished first.
             editor.lock.acquire()
+
+
+def _opened(path: Path, sources: list[Source]) -> Editor:
+    with ExitStack() as stack:
+        # An hour of video is millions of objects, which the collector would go through many times.
+        if gc.isenabled():
+            gc.disable()
+            stack.callback(gc.enable)
+        entries = read_record(path)
+        if not all(entry.mask for entry in entries):
+            way = f"facefast blur INPUT --apply {path} --record NEW.jsonl"
+            raise ValueError(f"{path} is not a record of blur's: make one with `{way}`")
+        return Editor(path, entries, fitted(path, entries, sources))
