@@ -42,7 +42,7 @@ def main(results, output):
     runs = {run["name"]: run["extra_info"] for run in results["benchmarks"]}
     picture, panels = plt.subplots(1, len(PANELS), figsize=(12, 4), layout="constrained")
     for axes, (name, figure, title, lowest) in zip(panels, PANELS, strict=True):
-        panel(axes, runs[f"test_lead[best-{name}]"], figure)
+        panel(axes, runs[f"test_lead[{name}]"], figure)
         axes.set_title(title, fontsize=10)
         axes.set_ylim(bottom=lowest)
     panels[0].legend(loc="lower right", fontsize=9)

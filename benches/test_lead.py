@@ -1,13 +1,14 @@
 """The lead over the fastest other detectors: the least time in which any of their settings reaches
 our accuracy, over our time."""
 
+import os
 import time
 from functools import partial
 
 import peers
 import pytest
 from accuracies import in_bgr, of_peer, scored
-from engine import needs_avx512, with_avx2
+from engine import with_avx2
 
 import facefast
 from facefast._support.parallel import ordered_map
@@ -16,6 +17,8 @@ from facefast.experiments.sets import photos_of
 
 MODELS = ["fast", "default", "accurate"]
 THRESHOLD = 0.02
+# This setting holds OpenVINO to AVX2, and then we are too. ONNX Runtime has none.
+AVX2_ALONE = os.environ.get("ONEDNN_MAX_CPU_ISA") == "AVX2"
 # Accuracy is measured on every photo of a set, and time on one in so many.
 TIMED = {"fddb": 20, "wider": 11, "covered": 20}
 
@@ -30,10 +33,20 @@ AS_ACCURATE_AS = {
 LEAST_LEAD = {"fddb.rate": 1, "wider.medium": 1, "wider.hard": 1}
 
 
+@pytest.fixture(autouse=True)
+def no_bfloat16_with_avx2_alone(monkeypatch):
+    """OpenVINO would still choose it by the CPU, and then find no kernel."""
+    if AVX2_ALONE:
+        original = (core := pytest.importorskip("openvino").Core).compile_model
+
+        def compile_model(self, model, device, settings):
+            return original(self, model, device, settings | {"INFERENCE_PRECISION_HINT": "f32"})
+
+        monkeypatch.setattr(core, "compile_model", compile_model)
+
+
 @pytest.mark.parametrize("name", TIMED)
-@pytest.mark.parametrize("isa", ["best", pytest.param("avx2", marks=needs_avx512)])
-def test_lead(race, note, pytestconfig, data, isa, name):
-    """Every instruction set gives the same faces. The peers always use the best that they have."""
+def test_lead(race, note, pytestconfig, data, name):
     nets, photos = peers.nets(), photos_of(data, name)
     accuracy = {own: of_peer(pytestconfig.cache, data, name, own) for own in nets.FRONTIER}
     runs = [(own, nets.peer(*own)) for own in nets.FRONTIER]
@@ -43,7 +56,7 @@ def test_lead(race, note, pytestconfig, data, isa, name):
         found = ordered_map(lambda photo, own=detect: Found.of(own(in_bgr(photo))), photos)
         accuracy[model] = scored(data, name, list(found))
         # With peers between our models, none finds the caches warmed by another.
-        timed = with_avx2(model, THRESHOLD, bgr=True) if isa == "avx2" else detect
+        timed = with_avx2(model, THRESHOLD, bgr=True) if AVX2_ALONE else detect
         runs.insert(i * len(runs) // len(MODELS), (model, timed))
     names, functions = zip(*runs, strict=True)
     pictures = [in_bgr(photo) for photo in photos[:: TIMED[name]]]
