@@ -4,9 +4,8 @@ import pytest
 
 from facefast import _native, models
 
-needs_avx512 = pytest.mark.skipif(
-    "avx512" not in _native.instruction_sets(), reason="the CPU has no AVX-512"
-)
+HAS_AVX512 = "avx512" in _native.instruction_sets()
+needs_avx512 = pytest.mark.skipif(not HAS_AVX512, reason="the CPU has no AVX-512")
 
 
 def with_avx2(model, threshold=0.5, bgr=False):

@@ -25,7 +25,7 @@ from facefast.video import Frame
 deface = pytest.importorskip("deface.deface", reason="needs `pip install --no-deps deface`")
 
 TARGET = {"visible": 0.1, "visible_from_24": 0.025, "picture_hidden": 0.1}
-OTHER_THRESHOLDS = [0.1, 0.15, 0.3]
+OTHER_THRESHOLDS = [0.1, 0.12, 0.3]
 # On OpenCV, its other backend, deface can take minutes over a few photos of mixed sizes.
 BACKEND, PROVIDER = "onnxrt", "CPUExecutionProvider"
 # The frames of `fast_child` in which the head faces away, or is mostly outside the picture.

@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from engine import needs_avx512, with_avx2
+from engine import HAS_AVX512, needs_avx512, with_avx2
 from memory import peak_megabytes
 from peers import haar, hog
 
@@ -12,19 +12,24 @@ from facefast import models
 
 SETS = ["fddb", "320x240", "640x480", "1080p", "12MP"]
 
-# Each model's share of dlib's time on those sets, as measured on an AMD EPYC (Zen 3, AVX2).
-# The first three depend on their `min_size`: 20, 16 and 8.
+# Each model's share of dlib's time on those sets with AVX2, on an AMD EPYC: Zen 5 for the first
+# three, and Zen 3 for the others. The first three depend on their `min_size`: 20, 16 and 8.
 SHARES = {
-    "fast": [0.076, 0.127, 0.067, 0.039, 0.046],
-    "default": [0.117, 0.179, 0.101, 0.062, 0.084],
-    "accurate": [0.158, 0.296, 0.157, 0.103, 0.136],
+    "fast": [0.073, 0.119, 0.066, 0.037, 0.041],
+    "default": [0.132, 0.188, 0.111, 0.064, 0.085],
+    "accurate": [0.185, 0.33, 0.183, 0.101, 0.129],
     "acf": [0.304, 0.344, 0.293, 0.219, 0.188],
     "acf-multiscale": [0.415, 0.448, 0.397, 0.342, 0.372],
     "cdpm": [0.631, 0.663, 0.576, 0.542, 0.476],
 }
+WITH_AVX512 = {
+    "fast": [0.036, 0.056, 0.044, 0.022, 0.026],
+    "default": [0.063, 0.088, 0.069, 0.038, 0.051],
+    "accurate": [0.093, 0.16, 0.112, 0.062, 0.137],
+}
 # More than the noise between runs, and less than a loss of a fifth.
 MARGIN = 1.15
-# How many times as fast two threads were as one at 640 x 480, on the same machine. Waking the
+# How many times as fast two threads were as one at 640 x 480, on Zen 3. Waking the
 # second core takes much of a short call.
 GAINS = {"fast": 0.98, "default": 1.25, "accurate": 1.27, "acf": 1.52}
 # The same when calls follow one another, so that the second core stays awake. These are the least
@@ -38,7 +43,8 @@ def test_model(race, note, photos, name, model):
     detect = facefast.Detector(model, threads=1).detect
     ms, dlib = race(photos(name), detect, hog, clock=time.thread_time)
     note(ms=ms, of_dlib=ms / dlib)
-    assert ms / dlib <= MARGIN * SHARES[model][SETS.index(name)]
+    shares = SHARES | WITH_AVX512 if HAS_AVX512 else SHARES
+    assert ms / dlib <= MARGIN * shares[model][SETS.index(name)]
 
 
 @pytest.mark.parametrize("model", models.SHIPPED)
@@ -86,8 +92,9 @@ def test_acf_from_80_px(race, note, photos):
 
 
 @needs_avx512
-@pytest.mark.parametrize("model", models.SHIPPED)
-def test_with_avx2_alone(race, note, photos, model):
-    ms, dlib = race(photos("fddb"), with_avx2(model), hog, clock=time.thread_time)
+@pytest.mark.parametrize("model", WITH_AVX512)
+@pytest.mark.parametrize("name", SETS)
+def test_with_avx2_alone(race, note, photos, name, model):
+    ms, dlib = race(photos(name), with_avx2(model), hog, clock=time.thread_time)
     note(ms=ms, of_dlib=ms / dlib)
-    assert ms / dlib <= MARGIN * SHARES[model][0]
+    assert ms / dlib <= MARGIN * SHARES[model][SETS.index(name)]

@@ -10,59 +10,60 @@ from facefast.experiments.measures import MEASURES, Subject, fddb
 # A dash is not tested.
 LIMITS = """
 figure                    default   fast      accurate  acf       acf-multiscale  cdpm
-fddb.rate                 0.955     0.949     0.959     0.892     0.896           0.885
-fddb.continuous           0.762     0.757     0.765     0.705     0.707           0.698
-fddb.ap                   0.971     0.962     0.976     0.910     0.913           0.915
-fddb.precision            0.964     0.974     0.963     0.969     0.970           0.974
-fddb.recall               0.945     0.935     0.950     0.882     0.885           0.868
-fddb_in_gray.rate         0.942     0.925     0.948     0.871     0.878           0.885
-afw.ap                    0.987     0.989     0.986     0.966     0.956           0.946
-wider.easy                0.910     0.902     0.909     0.774     0.757           0.713
-wider.medium              0.898     0.880     0.898     0.764     0.760           0.695
-wider.hard                0.725     0.603     0.829     0.338     0.337           0.297
+fddb.rate                 0.959     0.949     0.960     0.892     0.896           0.885
+fddb.continuous           0.765     0.757     0.766     0.705     0.707           0.698
+fddb.ap                   0.972     0.962     0.976     0.910     0.913           0.915
+fddb.precision            0.965     0.974     0.963     0.969     0.970           0.974
+fddb.recall               0.945     0.933     0.950     0.882     0.885           0.868
+fddb_in_gray.rate         0.943     0.926     0.948     0.871     0.878           0.885
+afw.ap                    0.989     0.989     0.986     0.966     0.956           0.946
+wider.easy                0.914     0.908     0.915     0.774     0.757           0.713
+wider.medium              0.899     0.883     0.903     0.764     0.760           0.695
+wider.hard                0.725     0.604     0.829     0.338     0.337           0.297
 pose.found                1.000     1.000     1.000     0.921     0.939           0.930
-pose.point_error          0.032     0.032     0.032     0.076     0.075           0.085
-pose.yaw_error            4.2       4.4       4.2       8.7       9.3             12.7
-pose.pitch_error          7.9       7.8       7.7       -         -               -
-points.300w_error         0.043     0.043     0.042     0.047     0.046           0.045
+pose.point_error          0.030     0.032     0.030     0.076     0.075           0.085
+pose.yaw_error            4.1       4.4       4.1       8.7       9.3             12.7
+pose.pitch_error          7.7       7.8       7.7       -         -               -
+points.300w_error         0.042     0.043     0.042     0.047     0.046           0.045
 points.aflw_error         0.034     0.035     0.035     0.042     0.042           0.039
 profiles.to_75            1.000     1.000     1.000     1.000     1.000           1.000
 profiles.at_90            1.000     1.000     1.000     1.000     1.000           1.000
-turned_and_tight.turned   1.000     0.995     0.997     0.302     0.279           0.281
+turned_and_tight.turned   1.000     0.997     0.997     0.302     0.279           0.281
 turned_and_tight.tight    1.000     1.000     1.000     0.970     0.950           0.995
 face_free.clean           1.000     1.000     1.000     0.991     0.981           0.972
 covered.ap                0.968     0.956     0.971     -         -               -
 spoiled.plain             1.000     1.000     1.000     -         -               -
-spoiled.masked            0.960     0.970     0.941     -         -               -
-spoiled.cut_off           0.812     0.733     0.822     -         -               -
-spoiled.close_up          0.931     0.921     0.931     -         -               -
+spoiled.masked            0.980     0.970     0.950     -         -               -
+spoiled.cut_off           0.822     0.743     0.812     -         -               -
+spoiled.close_up          0.931     0.931     0.941     -         -               -
 spoiled.faded             1.000     1.000     1.000     -         -               -
-spoiled.dark              0.970     0.950     0.960     -         -               -
+spoiled.dark              0.980     0.950     0.960     -         -               -
 spoiled.half_shadow       0.960     0.950     0.980     -         -               -
 skin.gap                  0.03      0.03      0.03      -         -               -
-nodding.pitch_error       18.1      18.5      18.3      -         -               -
-covering.clear_error      0.035     0.040     0.034     -         -               -
-covering.partial_error    0.529     0.457     0.549     -         -               -
-covering.heavy_error      0.204     0.213     0.188     -         -               -
-covering.masked_error     0.004     0.012     0.008     -         -               -
+nodding.pitch_error       16.8      18.5      17.2      -         -               -
+covering.clear_error      0.043     0.042     0.038     -         -               -
+covering.partial_error    0.509     0.457     0.491     -         -               -
+covering.heavy_error      0.200     0.229     0.157     -         -               -
+covering.masked_error     0.004     0.012     0.004     -         -               -
 """
 
 # What earlier models reached, and today's do not. Each is expected to fail: once it passes,
 # move it back to LIMITS.
 TO_REGAIN = [
-    ("accurate", "covering.heavy_error", 0.178),
+    ("accurate", "covering.clear_error", 0.034),
     ("accurate", "covering.partial_error", 0.426),
     ("accurate", "pose.point_error", 0.029),
+    ("accurate", "spoiled.cut_off", 0.822),
     ("accurate", "spoiled.masked", 0.980),
     ("cdpm", "fddb_in_gray.rate", 0.887),
+    ("default", "covering.clear_error", 0.035),
     ("default", "covering.heavy_error", 0.188),
     ("default", "covering.partial_error", 0.480),
     ("default", "fddb.precision", 0.972),
-    ("default", "pose.point_error", 0.03),
     ("default", "spoiled.half_shadow", 0.990),
-    ("default", "spoiled.masked", 0.980),
     ("fast", "covering.clear_error", 0.038),
     ("fast", "covering.heavy_error", 0.154),
+    ("fast", "fddb.recall", 0.935),
 ]
 
 

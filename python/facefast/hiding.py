@@ -21,7 +21,7 @@ from facefast.image import ImageLike, checked_array, colors_of, has_alpha, is_ar
 
 # A missed face is the harm, so hiding searches harder and believes more than detection does. What
 # lies between DOUBT and THRESHOLD is not hidden, but is recorded for a person to look at.
-MODEL, THRESHOLD, DOUBT = "accurate", 0.17, 0.1
+MODEL, THRESHOLD, DOUBT = "accurate", 0.15, 0.1
 ROTATIONS = (0, 90, 180, 270)
 
 

@@ -71,7 +71,7 @@ def blur_files(
         codec, quality: of a video's copy. The quality is from 1 to 100.
         mute: leaves the sound out of a video's copy.
         skip_existing: passes over an input whose copy this same call has made, which resumes a run.
-        options: `Detector`'s. The threshold is 0.17, and all rotations are searched.
+        options: `Detector`'s. The threshold is 0.15, and all rotations are searched.
     """
     style: dict[str, Any] = {"method": method, "shape": shape, "margin": margin}
     style = {name: own for name, own in style.items() if own is not None}
