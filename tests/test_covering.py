@@ -71,8 +71,8 @@ def test_a_head_that_turns_away_is_followed(astronaut):
     assert min(map(share, hidden(frames), boxes)) > 0.95
 
 
-def actions(sightings, frames):
-    """Each track's, where a sighting is a frame, a track, a confidence and a box's left edge."""
+def bridged(sightings, frames):
+    """The sheets, where a sighting is a frame, a track, a confidence and a box's left edge."""
     bridges, blank = Bridges(0.17), Glimpse(np.zeros((100, 300, 3), np.uint8))
     sheets = []
     for i in range(frames):
@@ -82,9 +82,11 @@ def actions(sightings, frames):
             if frame == i
         ]
         sheets += bridges.add(Moment(Sheet(300, 100, marks), i / 25, blank, False, np.zeros(2)))
-    return {
-        own.track_id: own.action for sheet in [*sheets, *bridges.finish()] for own in sheet.marks
-    }
+    return [*sheets, *bridges.finish()]
+
+
+def actions(sightings, frames):
+    return {own.track_id: own.action for one in bridged(sightings, frames) for own in one.marks}
 
 
 @pytest.mark.parametrize(
@@ -100,6 +102,11 @@ def actions(sightings, frames):
 )
 def test_a_faint_track_must_last_unless_its_shot_is_brief(confidence, seen, frames, action):
     assert actions([(i, 1, confidence, 10) for i in range(seen)], frames) == {1: action}
+
+
+def test_a_clear_face_is_followed_back_past_a_doubt_beside_it():
+    sheets = bridged([(1, 1, 0.15, 108), *((i, 1, 1, 100) for i in range(5, 15))], 15)
+    assert all(min(own.box[0] for own in sheet.marks) <= 100 for sheet in sheets[1:5])
 
 
 def test_a_clear_face_may_have_leapt_to_a_doubt_beside_it():

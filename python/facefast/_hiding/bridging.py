@@ -58,6 +58,7 @@ class Moment:
     pan: Pair
     """The camera's movement since the frame before."""
     carried: list[Mark] = field(default_factory=list)
+    """Those that are followed to here, each with the confidence at which it was last seen."""
 
     @cached_property
     def tracks(self) -> dict[int | None, Mark]:
@@ -188,8 +189,9 @@ class Bridges:
                 return False
         if walker.steps == 1 and walker.mark.confidence >= _CLEAR:
             self._sure |= {own.track_id for own in there.sheet.marks if _leapt(walker.box, own)}
-        met = (iou(wide[None], _boxes(there.carried)) > _MET).any()
-        there.carried.append(replace(walker.mark, box=tuple(wide.tolist()), confidence=0))
+        others = [own for own in there.carried if _takes_over(own, walker.mark)]
+        met = (iou(wide[None], _boxes(others)) > _MET).any()
+        there.carried.append(replace(walker.mark, box=tuple(wide.tolist())))
         return not (met or _takes_over(there.tracks.get(track), walker.mark))
 
     def _loose_ends(self, index: int, toward: int) -> Iterator[_Walker]:
@@ -213,7 +215,7 @@ class Bridges:
             )
             for mark in moment.sheet.marks
         ]
-        for mark in moment.carried:
+        for mark in (replace(own, confidence=0) for own in moment.carried):
             same = [own for own in marks if own.track_id == mark.track_id]
             if same and (overlaps := iou(_boxes([mark]), _boxes(same))).max() > _ARRIVED:
                 marks.remove(other := same[overlaps.argmax()])
