@@ -105,7 +105,9 @@ class _Sheets:
 
     def batch(self, rows: NDArray[np.intp]) -> _Batch:
         frames, low, high = self._frames[rows], self._low[rows], self._high[rows]
-        inside = _joined(_inside(frames, low, high))
+        along = np.arange(CELL / 2, TILE, CELL) - TILE / 2
+        centers = frames.outward((along + 1j * along[:, None])[..., None])
+        inside = _joined(_between(centers, low, high).transpose(2, 0, 1))
         pairs = zip(_joined(self._gray[rows]), _joined(self._colors[rows]), strict=True)
 
         tile, labels = self._labels.of(frames.photo)
@@ -234,18 +236,6 @@ def _place_tiles(
 def _in_block(places: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Whether any of each 2 x 2 places is true."""
     return np.asarray(places.reshape(-1, _GRID // 2, 2, _GRID // 2, 2).any(axis=(2, 4)))
-
-
-def _inside(frames: Frames, low: Points, high: Points) -> NDArray[np.bool_]:
-    """By tile, row and column, whether a cell's centre lies between two corners in its photo."""
-    along = np.arange(CELL / 2, TILE, CELL)[:, None] - TILE / 2 + 0j
-    across, down = frames.outward(along).T, (frames.outward(1j * along) - frames.center).T
-    inside = np.ones((len(frames), len(along), len(along)), np.bool_)
-    for part in (np.real, np.imag):
-        column, row = part(across)[:, None], part(down)[..., None]
-        inside &= column >= part(low)[:, None, None] - row
-        inside &= column <= part(high)[:, None, None] - row
-    return inside
 
 
 def _joined(squares: NDArray[Any]) -> NDArray[Any]:
