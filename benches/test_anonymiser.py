@@ -17,6 +17,7 @@ from PIL import Image
 from facefast import hiding
 from facefast._hiding.covering import cover
 from facefast._hiding.masks import Mask
+from facefast._hiding.weighing import DOUBT
 from facefast.datasets import read_coco
 from facefast.jobs import blur_files
 from facefast.jobs.record import read_record
@@ -86,7 +87,7 @@ def test_faces_left_visible(benchmark, note, crowds, tmp_path):
     benchmark.pedantic(blur_files, search, {"record": tmp_path / "record.jsonl"})
     entries = read_record(tmp_path / "record.jsonl")
     note(**(ours := figures(crowds, our_masks(crowds, entries, hiding.THRESHOLD))))
-    for threshold in (own for own in OTHER_THRESHOLDS if own >= hiding.DOUBT):
+    for threshold in (own for own in OTHER_THRESHOLDS if own >= DOUBT):
         note(f"at {threshold}", **figures(crowds, our_masks(crowds, entries, threshold)))
     note("deface", **figures(crowds, defaces_masks(crowds)))
     assert all(ours[name] <= most for name, most in TARGET.items())

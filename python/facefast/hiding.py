@@ -19,9 +19,8 @@ from facefast.detector import Detector
 from facefast.faces import Faces
 from facefast.image import ImageLike, checked_array, colors_of, has_alpha, is_array
 
-# A missed face is the harm, so hiding searches harder and believes more than detection does. What
-# lies between DOUBT and THRESHOLD is not hidden, but is recorded for a person to look at.
-MODEL, THRESHOLD, DOUBT = "accurate", 0.15, 0.1
+# A missed face is the harm, so hiding searches harder and believes more than detection does.
+MODEL, THRESHOLD = "accurate", 0.15
 ROTATIONS = (0, 90, 180, 270)
 
 
@@ -50,8 +49,7 @@ def hide(
         page = next(read_pages(image))
         page = Page(page.pixels()) if page.cmyk else page
     if faces is None:
-        detector = Detector(MODEL, threshold=DOUBT, rotations=ROTATIONS)
-        marks = find_marks(detector, page, THRESHOLD)
+        marks = find_marks(Detector(MODEL, threshold=THRESHOLD, rotations=ROTATIONS), page)
     elif isinstance(faces, Faces):
         marks = marks_of(faces)
     else:

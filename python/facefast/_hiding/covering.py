@@ -14,11 +14,11 @@ from facefast._hiding.bridging import Bridges, Moment
 from facefast._hiding.glimpses import Glimpse
 from facefast._hiding.marks import Sheet, marks_of
 from facefast._hiding.panorama import seam_faces
-from facefast._hiding.weighing import DISCOUNT, favored, most_favor, scaled
+from facefast._hiding.weighing import DISCOUNT, DOUBT, favored, most_favor, scaled
 from facefast._tracking.following import Follower
 from facefast.detector import Detector, Options
 from facefast.faces import Faces
-from facefast.hiding import DOUBT, ROTATIONS
+from facefast.hiding import ROTATIONS
 from facefast.image import Pixels, load
 
 if TYPE_CHECKING:

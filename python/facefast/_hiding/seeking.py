@@ -16,7 +16,15 @@ from facefast._geometry.boxes import iou, mirrored_boxes
 from facefast._geometry.rotations import joined, search_turned
 from facefast._hiding.marks import Mark, marks_of
 from facefast._hiding.panorama import seam_faces
-from facefast._hiding.weighing import DISCOUNT, favored, most_favor, pooled, reconsidered, scaled
+from facefast._hiding.weighing import (
+    DISCOUNT,
+    DOUBT,
+    favored,
+    most_favor,
+    pooled,
+    reconsidered,
+    scaled,
+)
 from facefast._pictures.levels import flattened, to_bytes, white_of
 from facefast._pictures.pages import Page
 from facefast.detector import Detector
@@ -49,9 +57,11 @@ class Search(NamedTuple):
     """Whether the picture may lie that way up."""
 
 
-def find_marks(detector: Detector, page: Page, threshold: float) -> list[Mark]:
-    """The best first. Those under the threshold are doubts."""
-    least, detector = detector.threshold, copy.copy(detector)
+def find_marks(detector: Detector, page: Page) -> list[Mark]:
+    """The best first. Those under the detector's threshold are doubts, which are always sought,
+    since they add to the weight of others."""
+    threshold, detector = detector.threshold, copy.copy(detector)
+    least = min(threshold, DOUBT)
     detector.threshold = least / most_favor()
     found = list[Faces]()
     for view in _views(page):

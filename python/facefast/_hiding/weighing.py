@@ -26,6 +26,9 @@ _SECOND_OPINION, _NEVER = 0.4, 1e-6
 # Pairs of boxes are compared for so many at a time, which bounds the memory.
 _BATCH = 256
 
+# A box under the threshold is not hidden, but from this confidence on it is recorded for a person
+# to look at.
+DOUBT = 0.1
 # A face that is turned against the rest of the picture is rare, and has this share of its odds.
 DISCOUNT = 0.2
 

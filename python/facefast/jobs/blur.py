@@ -142,8 +142,6 @@ class _Run:
         photos = [job for job in jobs if not job.source.is_video]
         options: Options = {"rotations": hiding.ROTATIONS, **for_batch(self.options, len(photos))}
         detector = Detector(self.model, **options)
-        # Faint boxes add to the weight of others, so they are sought with or without a record.
-        detector.threshold = min(detector.threshold, hiding.DOUBT)
         work = partial(attempt, partial(self._photo, detector))
         with closing(ordered_map(work, photos, workers)) as results:
             for job in shown(jobs, len(jobs), "file", self.progress):
@@ -153,7 +151,7 @@ class _Run:
     def _photo(self, detector: Detector, job: _Job) -> tuple[list[Sheet], bytes]:
         if job.path:
             self.outputs.check(job.path)
-        search = partial(find_marks, detector, threshold=self.options["threshold"])
+        search = partial(find_marks, detector)
         suffix, credits = job.path.suffix if job.path else None, self.encoding.keep_metadata
         return blur_photo(job.source.path, job.sheets or search, job.mask, suffix, credits)
 
